@@ -3,6 +3,7 @@ module tallympi
 go 1.26.0
 
 require (
+	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/ebitengine/purego v0.11.3 // indirect
 	github.com/mattn/go-pointer v0.0.1 // indirect
 	github.com/stretchr/testify v1.12.1 // indirect

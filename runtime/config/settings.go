@@ -1,0 +1,51 @@
+// Package config holds every setting: its name, default and meaning, and how
+// it is read from the environment.
+package config
+
+import "time"
+
+// Version is the product's release number.
+const Version = "0.1.0"
+
+// Settings are the values in force for one process. Each field has a row in Table.
+type Settings struct {
+	Transport     string
+	ExpressLane   bool
+	KernelCopy    bool
+	UnreceivedCap int64
+	EagerLimit    int64
+	Spin          time.Duration
+	Crowded       Switch
+	Leaks         bool
+	LeakLimit     int64
+	TCPInclude    []string
+	TCPExclude    []string
+}
+
+// Table describes every setting, bound to its field of s, in the manual's order.
+func (s *Settings) Table() []Setting {
+	return []Setting{
+		{"transport", "auto", choice(&s.Transport, "auto", "shm", "tcp", "fabric"),
+			"How messages travel. auto uses shared memory within a host and the network between hosts."},
+		{"express_lane", "on", boolean(&s.ExpressLane),
+			"Serve the simplest calls in C, without entering the Go runtime."},
+		{"kernel_copy", "on", boolean(&s.KernelCopy),
+			"Read a large message straight from a sender that is busy computing, where the system allows it."},
+		{"unreceived_cap", "32MiB", size(&s.UnreceivedCap, 0, 1<<40),
+			"The most memory that a rank spends on messages that it has not yet received."},
+		{"eager_limit", "64KiB", size(&s.EagerLimit, 0, 64<<10),
+			"The largest send that completes before its receive is posted."},
+		{"spin", "100us", duration(&s.Spin),
+			"How long a waiting rank polls before it sleeps."},
+		{"crowded", "auto", choice(&s.Crowded, Auto, On, Off),
+			"Whether ranks outnumber cores, so that a waiting rank yields at once. mpiexec works it out for each host."},
+		{"leaks", "off", boolean(&s.Leaks),
+			"Report at finalize the memory and handles that the program did not free."},
+		{"leak_limit", "0", count(&s.LeakLimit),
+			"The most leaks that the report lists; 0 lists them all."},
+		{"tcp_include", "", list(&s.TCPInclude),
+			"The only interfaces or subnets that TCP may use."},
+		{"tcp_exclude", "", list(&s.TCPExclude),
+			"Interfaces or subnets that TCP must not use."},
+	}
+}
