@@ -1,0 +1,139 @@
+// Package info holds ordered lists of keys and values: MPI's hints.
+package info
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tallympi/runtime/mpierr"
+)
+
+// The longest key and value, in bytes.
+const (
+	MaxKey   = 255
+	MaxValue = 1024
+)
+
+type pair struct{ key, value string }
+
+// Info keeps its keys in the order in which they were first set.
+// A nil Info, which is MPI_INFO_NULL, reads as an empty one.
+type Info struct {
+	pairs []pair
+}
+
+// Of returns an Info of the library's own keys and values, given in turn.
+func Of(keysAndValues ...string) *Info {
+	made := &Info{}
+	for entry := range slices.Chunk(keysAndValues, 2) {
+		made.Put(entry[0], entry[1])
+	}
+	return made
+}
+
+// CheckKey refuses a key that no Info can hold.
+func CheckKey(key string) error {
+	if key == "" {
+		return mpierr.New(mpierr.InfoKey, "the info key is empty")
+	}
+	if len(key) > MaxKey {
+		return mpierr.New(mpierr.InfoKey, "the info key %.32q... has %d bytes; the limit is %d", key, len(key), MaxKey)
+	}
+	return nil
+}
+
+// Set stores a user's key and value.
+func (i *Info) Set(key, value string) error {
+	if err := CheckKey(key); err != nil {
+		return err
+	}
+	if len(value) > MaxValue {
+		return mpierr.New(mpierr.InfoValue, "the value of info key %q has %d bytes; the limit is %d", key, len(value), MaxValue)
+	}
+	i.Put(key, value)
+	return nil
+}
+
+// Put stores one of the library's own keys, and cuts the value to the limit.
+func (i *Info) Put(key, value string) {
+	value = value[:min(len(value), MaxValue)]
+	if at := i.index(key); at >= 0 {
+		i.pairs[at].value = value
+	} else {
+		i.pairs = append(i.pairs, pair{key, value})
+	}
+}
+
+// Get returns a key's value.
+func (i *Info) Get(key string) (string, bool) {
+	if at := i.index(key); at >= 0 {
+		return i.pairs[at].value, true
+	}
+	return "", false
+}
+
+// Bool reads a hint that is "true" or "false". Like any hint, a malformed one counts as absent.
+func (i *Info) Bool(key string) (value, ok bool) {
+	text, _ := i.Get(key)
+	text = strings.TrimSpace(text)
+	value = strings.EqualFold(text, "true")
+	return value, value || strings.EqualFold(text, "false")
+}
+
+// Int reads a hint that is a decimal number.
+func (i *Info) Int(key string) (int64, bool) {
+	text, _ := i.Get(key)
+	value, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	return value, err == nil
+}
+
+// Delete removes a key.
+func (i *Info) Delete(key string) error {
+	if err := CheckKey(key); err != nil {
+		return err
+	}
+	at := i.index(key)
+	if at < 0 {
+		return mpierr.New(mpierr.InfoNoKey, "the info object has no key %q", key)
+	}
+	i.pairs = slices.Delete(i.pairs, at, at+1)
+	return nil
+}
+
+// Len returns the number of keys.
+func (i *Info) Len() int { return len(i.entries()) }
+
+// Key returns the key at a position.
+func (i *Info) Key(n int) (string, error) {
+	if n < 0 || n >= i.Len() {
+		return "", mpierr.New(mpierr.Arg, "there is no key number %d in an info object of %d keys", n, i.Len())
+	}
+	return i.pairs[n].key, nil
+}
+
+// All yields the keys and values in order.
+func (i *Info) All() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, entry := range i.entries() {
+			if !yield(entry.key, entry.value) {
+				return
+			}
+		}
+	}
+}
+
+// Clone returns an independent copy, which is never nil.
+func (i *Info) Clone() *Info { return &Info{pairs: slices.Clone(i.entries())} }
+
+func (i *Info) entries() []pair {
+	if i == nil {
+		return nil
+	}
+	return i.pairs
+}
+
+func (i *Info) index(key string) int {
+	return slices.IndexFunc(i.entries(), func(entry pair) bool { return entry.key == key })
+}
