@@ -1,0 +1,93 @@
+// Package pmi is a rank's link to whatever started it: our mpiexec, Hydra or
+// Slurm through PMI-1, a PMIx launcher, or nothing at all.
+package pmi
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/pmi/protocol"
+)
+
+// Command is one program of a spawned job.
+type Command = protocol.Command
+
+// Client is safe for concurrent use: a Get is answered while a Barrier waits.
+type Client interface {
+	Rank() int
+	Size() int
+	AppNum() int
+	UniverseSize() int
+	// JobName is the same on all ranks, and differs between jobs.
+	JobName() string
+	// Hosts gives each rank a number, the same for those that share a host.
+	Hosts() ([]int32, error)
+
+	// Put publishes any bytes under a short plain key. Other ranks see them after the next Barrier.
+	Put(key, value string) error
+	Barrier() error
+	// Get returns what that rank Put.
+	Get(rank int, key string) (string, error)
+
+	// Spawn starts a new job, whose ranks find parentPort through ParentPort.
+	Spawn(commands []Command, parentPort string) error
+	// ParentPort is empty unless this job was spawned.
+	ParentPort() string
+
+	// Report prints text after "tally: rank N: ". Our launcher prints it once for all ranks that send the same.
+	Report(kind protocol.Kind, text string)
+	// Abort reports the reason likewise and asks the launcher to end the job. It returns, and the caller exits.
+	Abort(status int, reason string)
+	Finalize() error
+}
+
+// Connect finds the launcher that environ names. With none, the process is a job of one.
+func Connect(environ []string) (Client, error) {
+	client, err := connectLauncher(environ)
+	if client != nil {
+		return client, nil
+	}
+	if err != nil && !belongsToAncestor(environ) {
+		return nil, err
+	}
+	return newSingleton(environ), nil
+}
+
+// connectLauncher returns neither a client nor an error if there is no sign of a launcher.
+func connectLauncher(environ []string) (Client, error) {
+	if _, ok := config.Lookup(environ, protocol.SocketVariable); ok {
+		return connectPMI1(environ)
+	}
+	if _, ok := config.Lookup(environ, "PMI_PORT"); ok {
+		return nil, errors.New("the launcher offers PMI on a port (PMI_PORT), but only a descriptor (PMI_FD) is supported: start the job without -pmi-port")
+	}
+	if n, _ := number(environ, "SLURM_STEP_NUM_TASKS"); n > 1 {
+		return nil, fmt.Errorf("srun started %d tasks with no way for them to find each other: use srun --mpi=pmi2, srun --mpi=pmix or mpiexec", n)
+	}
+	for _, name := range []string{protocol.SizeVariable, "OMPI_COMM_WORLD_SIZE"} {
+		if n, _ := number(environ, name); n > 1 {
+			return nil, fmt.Errorf("%s=%d shows a launcher, but neither PMI_FD nor PMIX_RANK says how to reach it: start the job with mpiexec, or unset %[1]s to run alone", name, n)
+		}
+	}
+	return nil, nil
+}
+
+func number(environ []string, name string) (int, error) {
+	text, _ := config.Lookup(environ, name)
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return 0, fmt.Errorf("the launcher set %s=%q, which is not a number", name, text)
+	}
+	return int(n), nil
+}
+
+// printReport stands in for a launcher that takes no reports.
+func printReport(rank int, text string) {
+	if text != "" {
+		fmt.Fprintf(os.Stderr, "tally: rank %d: %s\n", rank, strings.TrimSuffix(text, "\n"))
+	}
+}

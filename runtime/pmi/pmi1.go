@@ -1,0 +1,228 @@
+package pmi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/pmi/protocol"
+)
+
+const (
+	// pieceSize keeps a whole put within the 1024-byte line that the strictest launcher reads.
+	pieceSize = 640
+	// A stored piece begins with one of these, so that it is never empty.
+	lastPiece, morePieces = "L", "M"
+)
+
+// identity is what a rank learns once, at its start.
+type identity struct {
+	rank, size, appNum, universeSize int
+	jobName, parentPort              string
+	hosts                            []int32
+}
+
+func (id *identity) Rank() int               { return id.rank }
+func (id *identity) Size() int               { return id.size }
+func (id *identity) AppNum() int             { return id.appNum }
+func (id *identity) UniverseSize() int       { return id.universeSize }
+func (id *identity) JobName() string         { return id.jobName }
+func (id *identity) ParentPort() string      { return id.parentPort }
+func (id *identity) Hosts() ([]int32, error) { return id.hosts, nil }
+
+// pmi1 never closes its socket: MPI_Abort writes there from C, at any time.
+type pmi1 struct {
+	identity
+	*conn
+	ours bool // the launcher is our mpiexec, and knows the extensions
+}
+
+func connectPMI1(environ []string) (Client, error) {
+	fd, fdErr := number(environ, protocol.SocketVariable)
+	rank, rankErr := number(environ, protocol.RankVariable)
+	size, sizeErr := number(environ, protocol.SizeVariable)
+	if err := cmp.Or(fdErr, rankErr, sizeErr); err != nil {
+		return nil, err
+	}
+	if rank >= size {
+		return nil, fmt.Errorf("the launcher made this rank %d of a job of %d", rank, size)
+	}
+	if _, err := unix.Getpeername(fd); err != nil {
+		return nil, fmt.Errorf("the launcher's socket, PMI_FD=%d, is not open here (%w): a script that starts the program must leave that descriptor open", fd, err)
+	}
+	unix.CloseOnExec(fd)
+	c := &pmi1{identity: identity{rank: rank, size: size}, conn: newConn(fd)}
+	_, c.ours = config.Lookup(environ, protocol.JobVariable)
+	if lifeline, err := number(environ, protocol.LifelineVariable); err == nil {
+		holdLifeline(lifeline)
+	}
+	spawned, _ := number(environ, protocol.SpawnedVariable)
+	if err := c.introduce(spawned != 0); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *pmi1) init() error {
+	_, err := c.call("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init")
+	return err
+}
+
+func (c *pmi1) introduce(spawned bool) error {
+	if err := c.init(); err != nil {
+		return err
+	}
+	name, nameErr := c.call("cmd=get_my_kvsname", "my_kvsname")
+	app, appErr := c.call("cmd=get_appnum", "appnum")
+	universe, universeErr := c.call("cmd=get_universe_size", "universe_size")
+	if err := cmp.Or(nameErr, appErr, universeErr); err != nil {
+		return err
+	}
+	// A launcher that does not know these two answers -1, or nothing.
+	appNum, _ := app.Int("appnum")
+	universeSize, _ := universe.Int("size")
+	c.jobName, c.appNum, c.universeSize = name["kvsname"], max(appNum, 0), max(universeSize, c.size)
+	if spawned {
+		port, err := c.get(protocol.ParentPortKey)
+		if err != nil {
+			return fmt.Errorf("this job was spawned, but the launcher does not know by whom: %w", err)
+		}
+		c.parentPort = protocol.Unescape(port)
+	}
+	return c.findHosts()
+}
+
+// findHosts falls back on names when the launcher has no mapping, as when it would not fit a value.
+func (c *pmi1) findHosts() error {
+	mapping, err := c.get(protocol.MappingKey)
+	if err == nil && mapping != "" {
+		c.hosts, err = protocol.ParseMapping(mapping, c.size)
+		return err
+	}
+	name, err := os.Hostname()
+	if err = cmp.Or(err, c.Put("hostname", name), c.Barrier()); err != nil {
+		return err
+	}
+	numbers := map[string]int32{}
+	for rank := range c.size {
+		if name, err = c.Get(rank, "hostname"); err != nil {
+			return err
+		}
+		if _, seen := numbers[name]; !seen {
+			numbers[name] = int32(len(numbers))
+		}
+		c.hosts = append(c.hosts, numbers[name])
+	}
+	return nil
+}
+
+func pieceKey(rank int, key string, piece int) string {
+	return fmt.Sprintf("%s-%d-%d", protocol.Escape(key), rank, piece)
+}
+
+func (c *pmi1) Put(key, value string) error {
+	rest := protocol.Escape(value)
+	for piece := 0; piece == 0 || rest != ""; piece++ {
+		mark, n := morePieces, pieceSize
+		if len(rest) <= pieceSize {
+			mark, n = lastPiece, len(rest)
+		}
+		request := fmt.Sprintf("cmd=put kvsname=%s key=%s value=%s%s", c.jobName, pieceKey(c.rank, key, piece), mark, rest[:n])
+		if _, err := c.call(request, "put_result"); err != nil {
+			return fmt.Errorf("giving %q to the launcher: %w", key, err)
+		}
+		rest = rest[n:]
+	}
+	return nil
+}
+
+func (c *pmi1) get(key string) (string, error) {
+	m, err := c.call(fmt.Sprintf("cmd=get kvsname=%s key=%s", c.jobName, key), "get_result")
+	return m["value"], err
+}
+
+func (c *pmi1) Get(rank int, key string) (string, error) {
+	var value strings.Builder
+	for piece, more := 0, true; more; piece++ {
+		text, err := c.get(pieceKey(rank, key, piece))
+		if err != nil {
+			return "", fmt.Errorf("asking the launcher for %q of rank %d: %w", key, rank, err)
+		}
+		more = strings.HasPrefix(text, morePieces)
+		value.WriteString(text[min(1, len(text)):])
+	}
+	return protocol.Unescape(value.String()), nil
+}
+
+func (c *pmi1) Barrier() error {
+	_, err := c.call("cmd=barrier_in", "barrier_out")
+	return err
+}
+
+func (c *pmi1) Spawn(commands []Command, parentPort string) error {
+	if len(commands) == 0 {
+		return errors.New("there is no program to spawn")
+	}
+	commands, err := fromWorkingFolder(commands)
+	if err != nil {
+		return err
+	}
+	request := protocol.Spawn{Commands: commands, Preset: map[string]string{protocol.ParentPortKey: protocol.Escape(parentPort)}}
+	blocks := request.Blocks(func(text string) string {
+		if c.ours {
+			return protocol.Escape(text)
+		}
+		if strings.Contains(text, "\n") {
+			err = fmt.Errorf("this launcher cannot pass on %q, which holds a newline", text)
+		}
+		return text
+	})
+	if err == nil {
+		_, err = c.call(strings.Join(blocks, "\n"), "spawn_result")
+	}
+	return err
+}
+
+// fromWorkingFolder anchors each command in this process's folder, which the launcher cannot know.
+func fromWorkingFolder(commands []Command) ([]Command, error) {
+	commands = slices.Clone(commands)
+	for i := range commands {
+		folder, err := filepath.Abs(commands[i].Info["wdir"])
+		if err != nil {
+			return nil, fmt.Errorf("finding the working folder: %w", err)
+		}
+		info := map[string]string{}
+		maps.Copy(info, commands[i].Info)
+		info["wdir"] = folder
+		commands[i].Info = info
+	}
+	return commands, nil
+}
+
+func (c *pmi1) Report(kind protocol.Kind, text string) {
+	if !c.ours || c.send(fmt.Sprintf("cmd=%s kind=%s text=%s", protocol.ReportCommand, kind, protocol.Escape(text))) != nil {
+		printReport(c.rank, text)
+	}
+}
+
+func (c *pmi1) Abort(status int, reason string) {
+	request := fmt.Sprint("cmd=abort exitcode=", status)
+	if c.ours && c.send(request+" reason="+protocol.Escape(reason)) == nil {
+		return
+	}
+	printReport(c.rank, reason)
+	_ = c.send(request) // a launcher that has gone has no job to end
+}
+
+func (c *pmi1) Finalize() error {
+	_, err := c.call("cmd=finalize", "finalize_ack")
+	return err
+}

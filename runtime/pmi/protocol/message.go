@@ -1,0 +1,114 @@
+// Package protocol is the PMI-1 wire format, shared by ranks and the launcher,
+// with the few commands and variables that our own launcher adds to it.
+package protocol
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// The variables through which a launcher introduces itself to a rank.
+const (
+	SocketVariable  = "PMI_FD"
+	RankVariable    = "PMI_RANK"
+	SizeVariable    = "PMI_SIZE"
+	SpawnedVariable = "PMI_SPAWNED"
+	// JobVariable is set by our launcher alone, and so announces the extensions.
+	JobVariable = "TALLY__JOB"
+	// LifelineVariable names a pipe whose other end closes when the launcher is gone.
+	LifelineVariable = "TALLY__LIFELINE_FD"
+)
+
+// Keys that the launcher defines.
+const (
+	MappingKey    = "PMI_process_mapping"
+	ParentPortKey = "PARENT_ROOT_PORT_NAME"
+)
+
+// MaxLine bounds one line, and all the lines of one spawn request together.
+const MaxLine = 4 << 20
+
+// ErrLongLine is returned for a line of more than MaxLine bytes.
+var ErrLongLine = fmt.Errorf("a PMI line is longer than %d bytes", MaxLine)
+
+// Message is the key=value pairs of one line.
+type Message map[string]string
+
+// Parse splits a line. As in other launchers, a "message" or "msg" may hold spaces, and so ends the line.
+func Parse(line string) (Message, error) {
+	m := Message{}
+	for rest := strings.TrimLeft(line, " "); rest != ""; rest = strings.TrimLeft(rest, " ") {
+		word, after, _ := strings.Cut(rest, " ")
+		key, value, ok := strings.Cut(word, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf("the PMI line %.80q holds %.40q, which is not key=value", line, word)
+		}
+		if key == "message" || key == "msg" {
+			value, after = rest[len(key)+1:], ""
+		}
+		m[key], rest = value, after
+	}
+	if m["cmd"] == "" {
+		return nil, fmt.Errorf("the PMI line %.80q has no command", line)
+	}
+	return m, nil
+}
+
+// Int reads a number.
+func (m Message) Int(key string) (int, error) {
+	n, err := strconv.ParseInt(m[key], 10, 32)
+	if err != nil {
+		return 0, fmt.Errorf("%s=%.40q in a PMI message is not a number", key, m[key])
+	}
+	return int(n), nil
+}
+
+// Err is the failure that a reply reports, if any.
+func (m Message) Err() error {
+	if rc, ok := m["rc"]; !ok || rc == "0" {
+		return nil
+	}
+	if text := m["msg"]; text != "" {
+		return errors.New(Unescape(text))
+	}
+	return fmt.Errorf("the launcher answered %s with the code %s", m["cmd"], m["rc"])
+}
+
+// Escape makes any text safe as a value, for every launcher.
+func Escape(text string) string { return url.QueryEscape(text) }
+
+// Unescape undoes Escape. Text that was never escaped is returned as it is.
+func Unescape(value string) string {
+	if text, err := url.QueryUnescape(value); err == nil {
+		return text
+	}
+	return value
+}
+
+// ReadLine returns the next line without its end. An unfinished last line is dropped.
+func ReadLine(r *bufio.Reader) (string, error) {
+	var line []byte
+	for {
+		piece, err := r.ReadSlice('\n')
+		if len(line)+len(piece) > MaxLine {
+			return "", ErrLongLine
+		}
+		line = append(line, piece...)
+		if err == nil {
+			return string(line[:len(line)-1]), nil
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return "", err
+		}
+	}
+}
+
+// NewJobName returns a name that no other job has. It is no secret.
+func NewJobName() string {
+	return fmt.Sprintf("%016x", rand.Uint64())
+}
