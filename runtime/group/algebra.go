@@ -147,3 +147,11 @@ func (g *Group) checkRank(rank int) error {
 	}
 	return nil
 }
+
+// First returns the group of the first size members.
+func (g *Group) First(size int) *Group {
+	if g.peers == nil {
+		return &Group{size: size, first: g.first, stride: g.stride}
+	}
+	return Of(g.peers[:size])
+}
