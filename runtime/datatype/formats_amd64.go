@@ -1,0 +1,6 @@
+package datatype
+
+const (
+	longDoubleFormat = FormatX87
+	charFormat       = FormatInt8
+)

@@ -1,0 +1,6 @@
+package datatype
+
+const (
+	longDoubleFormat = FormatFloat128
+	charFormat       = FormatUint8
+)
