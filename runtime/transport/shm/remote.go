@@ -1,0 +1,142 @@
+package shm
+
+import (
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/memory"
+	"tallympi/runtime/transport"
+)
+
+const (
+	// Views of a peer's segment are made in large steps and kept, since mapping costs more than copying.
+	viewStep    = 16 << 20
+	viewsKept   = 8
+	largestRead = 1 << 30 // process_vm_readv moves less than 2 GiB a call
+)
+
+// remote is what a link holds of the peer's memory.
+type remote struct {
+	segment    int
+	size       int64 // the segment is known to be this long
+	process    int   // 0 if the peer is not in our PID namespace, or the kernel refuses to copy from it
+	poolOffset int64
+
+	bell, inbound, pool []byte
+	views               [viewsKept]memory.Region // the most recently used first
+}
+
+// attach completes a link with the peer's greeting. It takes over the segment's descriptor.
+func (l *Link) attach(hello *greeting, segment, process int) (err error) {
+	l.segment, l.process, l.poolOffset = segment, process, hello.Pool
+	if l.bell, err = l.Map(0, memory.SizeOf[transport.Doorbell]()); err != nil {
+		return err
+	}
+	if l.inbound, err = l.Map(hello.Ring, memory.SizeOf[ring]()); err != nil {
+		return err
+	}
+	memory.Touch(l.bell)
+	memory.Touch(l.inbound)
+	l.reader.ring = memory.As[ring](l.inbound)
+	l.writer.Bell = memory.As[transport.Doorbell](l.bell)
+	l.writer.Bell.Ring() // for the frames that were written before we could ring
+	return nil
+}
+
+// Ready says whether the peer's memory can be reached yet.
+func (l *Link) Ready() bool { return l.reader.ring != nil }
+
+// Bell returns the peer's doorbell. The link must be Ready.
+func (l *Link) Bell() *transport.Doorbell { return l.writer.Bell }
+
+// Map maps a region of the peer's segment, for the caller to unmap.
+func (r *remote) Map(offset, bytes int64) ([]byte, error) {
+	if err := r.check(offset, bytes); err != nil {
+		return nil, err
+	}
+	return memory.MapShared(r.segment, offset, bytes)
+}
+
+// check refuses a range that lies outside the segment, where an access would raise SIGBUS.
+func (r *remote) check(offset, bytes int64) error {
+	if offset >= 0 && bytes > r.size-offset {
+		var file unix.Stat_t
+		if err := unix.Fstat(r.segment, &file); err != nil {
+			return fmt.Errorf("cannot reach its shared memory: %w", err)
+		}
+		r.size = file.Size
+	}
+	if offset < 0 || bytes <= 0 || bytes > r.size-offset {
+		return fmt.Errorf("%d bytes at %d lie outside its %d bytes of shared memory", bytes, offset, r.size)
+	}
+	return nil
+}
+
+func (r *remote) mapPool() (err error) {
+	if r.pool, err = r.Map(r.poolOffset, memory.SizeOf[chunks]()); err == nil {
+		memory.Touch(r.pool)
+	}
+	return err
+}
+
+// View returns bytes of the peer's segment, or nil if they cannot be mapped. They are valid until the next View.
+func (r *remote) View(offset, bytes int64) []byte {
+	if r.check(offset, bytes) != nil {
+		return nil
+	}
+	found := 0
+	for found < viewsKept && !covers(r.views[found], offset, bytes) {
+		found++
+	}
+	if found == viewsKept {
+		start := offset &^ (viewStep - 1)
+		pages, err := memory.MapShared(r.segment, start, memory.RoundUp(offset+bytes, viewStep)-start)
+		if err != nil {
+			return nil
+		}
+		found--
+		memory.Unmap(r.views[found].Bytes)
+		r.views[found] = memory.Region{Offset: start, Bytes: pages}
+	}
+	view := r.views[found]
+	copy(r.views[1:], r.views[:found])
+	r.views[0] = view
+	return view.Bytes[offset-view.Offset:][:bytes]
+}
+
+func covers(view memory.Region, offset, bytes int64) bool {
+	return offset >= view.Offset && offset+bytes <= view.Offset+int64(len(view.Bytes))
+}
+
+// Pull has the kernel copy from an address in the peer's process, and says whether it did.
+func (r *remote) Pull(to []byte, address uint64) bool {
+	for len(to) > 0 && r.process != 0 {
+		length := min(len(to), largestRead)
+		local := [1]unix.Iovec{{Base: &to[0], Len: uint64(length)}}
+		far := [1]unix.RemoteIovec{{Base: uintptr(address), Len: length}}
+		copied, err := unix.ProcessVMReadv(r.process, local[:], far[:], 0)
+		if err != nil {
+			if !errors.Is(err, unix.EFAULT) { // denied, and so it will be next time
+				r.process = 0
+			}
+			return false
+		}
+		to, address = to[copied:], address+uint64(copied)
+	}
+	return len(to) == 0
+}
+
+func (r *remote) close() {
+	for _, pages := range [][]byte{r.bell, r.inbound, r.pool} {
+		memory.Unmap(pages)
+	}
+	for _, view := range r.views {
+		memory.Unmap(view.Bytes)
+	}
+	if r.segment >= 0 {
+		_ = unix.Close(r.segment)
+	}
+	*r = remote{segment: -1}
+}

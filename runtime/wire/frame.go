@@ -1,0 +1,94 @@
+package wire
+
+// Version changes with any change to what ranks exchange. Ranks that differ refuse each other.
+const Version = 1
+
+// Kind says what a frame is for. A link delivers frames in the order in which they were sent.
+type Kind uint8
+
+// A message travels in one of two ways. With credit, it is an Eager frame and any More frames.
+// Otherwise it is an Offer, and its data stays with the sender until the receiver asks for it.
+const (
+	// Eager starts a message of Header.Size bytes. The payload is its first bytes.
+	Eager Kind = iota + 1
+	// More carries the next bytes of the last Eager message.
+	More
+	// Offer announces a message. The payload is an OfferBody.
+	Offer
+	// Accept asks the offering send for a range of its bytes. The payload is an AcceptBody.
+	Accept
+	// Data carries the next bytes of an accepted range to the accepting receive.
+	Data
+	// Placed tells the accepting receive that its range was written straight to its landing place.
+	Placed
+	// Release tells the offering send that its bytes are no longer needed.
+	Release
+	// Withdraw asks to cancel an offer with this envelope. The payload is its OfferBody.
+	Withdraw
+	// Withdrawn tells the offering send that it was cancelled before it matched.
+	Withdrawn
+	// Grant adds to the sender's credit. The payload is an int64.
+	Grant
+	// Reclaim asks a sender for the credit that it is not using.
+	Reclaim
+	// Refund answers Reclaim with that credit. The payload is an int64.
+	Refund
+	// Goodbye is the last frame on a link. The other side answers with its own.
+	Goodbye
+)
+
+// Flags qualify a frame.
+type Flags uint8
+
+const (
+	// Urgent marks a frame that the sender waits on: a receiver that is away is woken for it.
+	Urgent Flags = 1 << iota
+	// ShortOfCredit marks an Offer that would have been Eager. The receiver stores it when it has room.
+	ShortOfCredit
+	// Final marks the last Accept of an offer: the send completes with that range, and needs no Release.
+	Final
+)
+
+// Header starts every frame. With a transport's 8 bytes, it leaves half a cache line for payload.
+type Header struct {
+	Envelope // of Eager, Offer and Withdraw. Frames for one request keep its Token here.
+	Kind     Kind
+	Flags    Flags
+	_        uint16
+	Size     uint32
+}
+
+// Token names a request to a peer. It is never reused soon, so a late frame finds nothing.
+type Token uint64
+
+// To returns the header of a frame for one of the peer's requests.
+func To(request Token, kind Kind, flags Flags) Header {
+	return Header{Envelope: Envelope{Context: Context(request)}, Kind: kind, Flags: flags}
+}
+
+// Token returns the request that a frame made by To is for.
+func (h *Header) Token() Token { return Token(h.Context) }
+
+// OfferBody describes a message that is still with its sender.
+type OfferBody struct {
+	Send    Token
+	Size    int64
+	Address uint64 // of contiguous data in the sender's process, or 0
+	Shared  int64  // its offset in the sender's segment, or 0
+}
+
+// AcceptBody names the bytes wanted, and where they go.
+type AcceptBody struct {
+	Receive  Token
+	From, To int64 // a range of the message
+	Landing  int64 // the offset in the receiver's segment where the range may be written, or 0
+}
+
+// MaxEager is the largest message that can travel with credit.
+const MaxEager = 64 << 10
+
+// ChargePerMessage covers the record that holds an unreceived message.
+const ChargePerMessage = 272
+
+// Charge returns the credit that an eager message costs: the most that storing it can take.
+func Charge(bytes int64) int64 { return ChargePerMessage + bytes + bytes/8 }
