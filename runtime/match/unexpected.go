@@ -12,7 +12,10 @@ type Arrival struct {
 	older, newer *Arrival
 }
 
-// Envelope returns what the message was added with.
+// SetEnvelope labels a message that is in no queue.
+func (a *Arrival) SetEnvelope(envelope wire.Envelope) { a.entries[exact].key = envelope }
+
+// Envelope returns the message's label.
 func (a *Arrival) Envelope() wire.Envelope { return a.entries[exact].key }
 
 // Unexpected holds the messages that wait for a receive. Each is filed under every pattern of
@@ -27,8 +30,7 @@ type Unexpected struct {
 func NewUnexpected() Unexpected { return Unexpected{table: newTable()} }
 
 // Add queues a message after all others.
-func (q *Unexpected) Add(a *Arrival, envelope wire.Envelope) {
-	a.entries[exact].key = envelope
+func (q *Unexpected) Add(a *Arrival) {
 	a.older, a.newer = q.newest, nil
 	if q.newest == nil {
 		q.oldest = a

@@ -129,3 +129,8 @@ func (s *Segment) erase(region Region) {
 		clear(region.Bytes)
 	}
 }
+
+// Map maps a part of the segment a second time, as a peer would. The caller unmaps it.
+func (s *Segment) Map(offset, bytes int64) ([]byte, error) {
+	return MapShared(s.descriptor, offset, bytes)
+}

@@ -46,6 +46,8 @@ type Link interface {
 	// Chase is called now and then while the rank waits. If the link has stood still since the last call,
 	// and needs a peer that is away, Chase wakes the peer's helper. It says whether the link needs the peer.
 	Chase() bool
+	// Flushed says whether all that was sent will arrive even if this process ends now.
+	Flushed() bool
 	// Probe finds out whether the peer still lives. Err tells.
 	Probe()
 	// Err returns why the link has failed, or nil. Frames that arrived before can still be polled.

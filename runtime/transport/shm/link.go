@@ -197,6 +197,9 @@ func (l *Link) Chase() bool {
 	return true
 }
 
+// Flushed implements transport.Link.
+func (l *Link) Flushed() bool { return l.greeted || l.err != nil }
+
 // Probe implements transport.Link.
 func (l *Link) Probe() { l.knock() }
 

@@ -1,0 +1,95 @@
+package p2p
+
+import (
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/memory"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/wire"
+)
+
+// attachedOverhead is what a message takes of the buffer beside its data. It bounds the number of
+// empty messages, and is less than the MPI_BSEND_OVERHEAD of every ABI.
+const attachedOverhead = 32
+
+// Attached is the space for sends in buffered mode. Each holds its part until it has left this rank.
+type Attached struct {
+	engine    *Engine
+	space     []byte
+	automatic bool
+	unused    memory.Extents
+	blocks    map[*Request][]byte // of the pending sends
+}
+
+// Attach makes the program's memory the space for buffered sends.
+func (e *Engine) Attach(space []byte) *Attached {
+	a := &Attached{engine: e, space: space, blocks: map[*Request][]byte{}}
+	a.unused.Give(0, int64(len(space)))
+	return a
+}
+
+// AttachAutomatic returns a space that grows and shrinks as needed.
+func (e *Engine) AttachAutomatic() *Attached {
+	a := e.Attach(nil)
+	a.automatic = true
+	return a
+}
+
+// Space returns the program's memory, and whether the space is automatic instead.
+func (a *Attached) Space() (space []byte, automatic bool) { return a.space, a.automatic }
+
+// Done says whether all buffered messages have left.
+func (a *Attached) Done() bool { return len(a.blocks) == 0 }
+
+// Send copies a message and starts to send the copy. It never waits.
+func (a *Attached) Send(buffer datatype.Buffer, to wire.PeerID, envelope wire.Envelope) error {
+	block, err := a.take(buffer.Size())
+	if err != nil {
+		return err
+	}
+	data := block[:buffer.Size()]
+	buffer.Pack(data, 0)
+	r, err := a.engine.Isend(datatype.Bytes(data), to, envelope, Standard)
+	if err != nil {
+		a.give(block)
+		return err
+	}
+	if r.Done() {
+		a.give(block)
+	} else {
+		a.blocks[r] = block
+		r.OnDone(a)
+	}
+	r.Free()
+	return nil
+}
+
+// RequestDone implements Listener.
+func (a *Attached) RequestDone(r *Request) {
+	a.give(a.blocks[r])
+	delete(a.blocks, r)
+}
+
+func (a *Attached) take(bytes int64) ([]byte, error) {
+	if a.automatic {
+		return a.engine.heap.Alloc(bytes, ledger.Envelopes)
+	}
+	for moved := true; ; moved = a.engine.Progress() {
+		if start, ok := a.unused.Take(bytes+attachedOverhead, 1); ok {
+			return a.space[start:][:bytes+attachedOverhead], nil
+		}
+		if !moved {
+			return nil, mpierr.New(mpierr.Buffer,
+				"a message of %d bytes does not fit the attached buffer of %d bytes, which holds %d others; attach a larger one",
+				bytes, len(a.space), len(a.blocks))
+		}
+	}
+}
+
+func (a *Attached) give(block []byte) {
+	if a.automatic {
+		a.engine.heap.Free(block, ledger.Envelopes)
+	} else {
+		a.unused.Give(memory.Address(block)-memory.Address(a.space), int64(len(block)))
+	}
+}

@@ -1,0 +1,186 @@
+// Package p2p is the engine: it turns sends and receives into frames, and frames into completions.
+//
+// A message goes through send.go at one rank and receive.go at the other. If it is large or has no
+// credit, offer.go and accept.go move its data. Progress is made by whoever owns the engine (gate.go):
+// the program's thread while it waits (wait.go), or else the helper (helper.go).
+package p2p
+
+import (
+	"time"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/match"
+	"tallympi/runtime/memory"
+	"tallympi/runtime/transport"
+	"tallympi/runtime/wire"
+)
+
+// Options describe a rank and its job.
+type Options struct {
+	Settings config.Settings
+	Self     wire.Process
+	// Hosts has a host number for each rank of the job.
+	Hosts []int32
+	// Cards returns the Card of another rank of the job.
+	Cards func(rank int) (string, error)
+	// Crowded says that ranks outnumber the cores that they run on.
+	Crowded bool
+	// Biased lets the program's thread enter with a plain store. It needs memory.FenceAllThreads.
+	Biased bool
+	// Ledger, if not nil, is one that the process keeps already.
+	Ledger *ledger.Ledger
+	// Fatal ends the job, for a failure that belongs to no call. Any thread may call it.
+	Fatal func(error)
+}
+
+// Engine is one rank's point-to-point state. All methods but Enter and Close need its owner.
+type Engine struct {
+	gate     gate
+	lane     *Lane
+	requests requestPool
+
+	posted     match.Posted
+	unexpected match.Unexpected
+	credit     creditBank
+
+	linked     []*peer // those with a link, which a poll visits
+	peers      peerTable
+	transports []transport.Transport
+
+	finished list[Request] // done, with a listener still to tell
+	tasks    fifo[Task]
+	probes   fifo[*probing] // spare ones
+	sending  int            // sends that are not yet complete
+
+	mayDefer   bool // the current poll has completed a request, and may leave unexpected messages in their link
+	news       bool // something happened that a sleeping thread may wait for
+	discarding bool // the rank is finalizing, and nobody will receive what arrives
+	pace       pace
+	helper     helper
+
+	// Scratch values, which would escape to the Go heap if they were locals.
+	header wire.Header
+	body   datatype.Buffer
+	note   control
+	relay  [1024]byte
+
+	options Options
+	born    time.Time
+	ledger  *ledger.Ledger
+	heap    *memory.Heap
+	segment *memory.Segment
+	arena   *memory.Arena
+	pages   [2][]byte // the doorbell's and the lane's
+}
+
+// New returns an engine with no transport, which nobody owns.
+func New(options Options) (*Engine, error) {
+	e := &Engine{
+		options: options, born: time.Now(), ledger: options.Ledger,
+		posted: match.NewPosted(), unexpected: match.NewUnexpected(),
+	}
+	if e.ledger == nil {
+		e.ledger = new(ledger.Ledger)
+	}
+	e.heap = memory.NewHeap(memory.Private{}, e.ledger)
+	e.finished.init()
+	e.credit.init(options.Settings.UnreceivedCap)
+	e.peers.init(len(options.Hosts))
+
+	var err error
+	if e.segment, err = memory.NewSegment(e.ledger); err != nil {
+		return nil, err
+	}
+	e.arena = memory.NewArena(e.segment)
+	for _, step := range []func() error{e.openGate, e.openLane, e.warmHeap, e.startHelper} {
+		if err := step(); err != nil {
+			e.unmap()
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// warmHeap touches the pages that the first few early messages would, so that a steady exchange never grows.
+func (e *Engine) warmHeap() error {
+	for _, bytes := range []int64{messageBytes, 16} {
+		block, err := e.heap.Alloc(bytes, ledger.Queues)
+		if err != nil {
+			return err
+		}
+		e.heap.Free(block, ledger.Queues)
+	}
+	return nil
+}
+
+// AddTransport makes a transport available. Earlier ones are preferred. The engine will close it.
+func (e *Engine) AddTransport(t transport.Transport) error {
+	e.transports = append(e.transports, t)
+	return e.helper.watch(t.Descriptor())
+}
+
+// Quiesce begins the end: it discards the messages that nobody received, now and as more arrive,
+// so that their senders finish, and waits for this rank's own sends.
+func (e *Engine) Quiesce() {
+	e.Progress()
+	e.discarding = true
+	e.DiscardWhere(func(wire.Envelope) bool { return true })
+	e.WaitUntil(flushed{e})
+}
+
+type flushed struct{ *Engine }
+
+func (f flushed) Done() bool {
+	for _, p := range f.linked {
+		if p.hasQueued() || !p.link.Flushed() {
+			return false
+		}
+	}
+	return f.sending == 0
+}
+
+// Close stops the helper and closes the links. The caller must not own the engine, nor use it again.
+// Blocks of the arena stay mapped, as programs read their results after MPI_Finalize.
+func (e *Engine) Close() {
+	e.helper.stop()
+	for _, p := range e.linked {
+		p.link.Close()
+	}
+	for _, t := range e.transports {
+		t.Close()
+	}
+	e.heap.Trim()
+	e.unmap()
+}
+
+func (e *Engine) unmap() {
+	for _, pages := range e.pages {
+		memory.Unmap(pages)
+	}
+	e.segment.Close()
+}
+
+// Settings returns the settings in force.
+func (e *Engine) Settings() *config.Settings { return &e.options.Settings }
+
+// Crowded says whether ranks outnumber cores on this host.
+func (e *Engine) Crowded() bool { return e.options.Crowded }
+
+// Heap returns the allocator of private memory outside the Go heap.
+func (e *Engine) Heap() *memory.Heap { return e.heap }
+
+// Segment returns the memory that this rank can share.
+func (e *Engine) Segment() *memory.Segment { return e.segment }
+
+// Arena returns the source of MPI_Alloc_mem's pages.
+func (e *Engine) Arena() *memory.Arena { return e.arena }
+
+// Ledger returns the rank's ledger, brought up to date with the requests that the express lane made and freed.
+func (e *Engine) Ledger() *ledger.Ledger {
+	e.ledger.Adjust(ledger.Requests, int64(e.lane.Live)-e.ledger.Entry(ledger.Requests).Objects, 0)
+	return e.ledger
+}
+
+func (e *Engine) now() time.Duration { return time.Since(e.born) }

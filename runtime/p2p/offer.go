@@ -1,0 +1,87 @@
+package p2p
+
+import (
+	"tallympi/runtime/memory"
+	"tallympi/runtime/wire"
+)
+
+// framesPerTurn lets a rank that streams a large message read its own links in between.
+const framesPerTurn = 8
+
+// offer announces a send whose data stays here until the receiver asks for it.
+func (p *peer) offer(r *Request) bool {
+	e := p.engine
+	header := wire.Header{Envelope: r.envelope, Kind: wire.Offer, Flags: wire.Urgent}
+	if e.mayBeEager(r) {
+		header.Flags |= wire.ShortOfCredit
+	}
+	offer := wire.OfferBody{Send: e.name(r), Size: r.end}
+	if data, contiguous := r.buffer.Contiguous(); contiguous && p.local != nil && len(data) > 0 {
+		offer.Address = uint64(memory.Address(data))
+		if offset, shared := e.arena.Locate(data); shared {
+			offer.Shared = offset
+		}
+	}
+	if !p.writeControl(compose(e, header, offer)) {
+		return false
+	}
+	r.queue.unlist()
+	r.stage = stageOffered
+	return true
+}
+
+// offered returns the send that a frame is for, or nil.
+func (p *peer) offered(token wire.Token) *Request {
+	if r := p.addressee(token, stageOffered); r != nil {
+		return r
+	}
+	return p.addressee(token, stageStreaming)
+}
+
+// onAccept starts on the range that the receiver wants. It replaces a range in progress,
+// which the receiver has then fetched by itself.
+func (p *peer) onAccept(header *wire.Header, accept wire.AcceptBody) {
+	r := p.offered(header.Token())
+	if r == nil {
+		return
+	}
+	if accept.From < 0 || accept.From >= accept.To || accept.To > r.buffer.Size() {
+		p.violation("a request for bytes %d to %d of a %d-byte message", accept.From, accept.To, r.buffer.Size())
+		return
+	}
+	r.queue.unlist()
+	r.partner, r.cursor, r.end, r.last = accept.Receive, accept.From, accept.To, header.Flags&wire.Final != 0
+	if accept.Landing != 0 && p.local != nil {
+		if landing := p.local.View(accept.Landing, r.end-r.cursor); landing != nil {
+			r.buffer.Pack(landing, r.cursor)
+			p.signal(r.partner, wire.Placed)
+			p.rangeSent(r)
+			return
+		}
+	}
+	r.stage, p.busy = stageStreaming, true
+	p.streams.push(&r.queue)
+}
+
+func (p *peer) flushStreams() (moved bool) {
+	for range framesPerTurn {
+		r := p.streams.first()
+		if r == nil || !p.write(r, wire.To(r.partner, wire.Data, 0)) {
+			break
+		}
+		if moved = true; r.cursor == r.end {
+			p.rangeSent(r)
+		}
+	}
+	return moved
+}
+
+func (p *peer) rangeSent(r *Request) {
+	if r.last {
+		memory.OrderLaterStores() // a receiver that pulls must see the last frame before any new contents
+		p.engine.finish(r)
+		return
+	}
+	r.queue.unlist()
+	r.stage = stageOffered
+}

@@ -1,0 +1,204 @@
+package p2p
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/transport"
+	"tallympi/runtime/transport/shm"
+	"tallympi/runtime/wire"
+)
+
+// peer is all that a rank holds for another process. It is made on first use.
+type peer struct {
+	engine *Engine
+	link   transport.Link // nil until first use, and after a goodbye
+	local  *shm.Link      // the same link, if it is shared memory
+	route  *Route
+	busy   bool // it has something to write or to close, so a poll must tend it
+
+	backlog  list[Request] // sends that are not yet announced, in order
+	streams  list[Request] // sends whose accepted range is being written
+	controls fifo[control]
+
+	inbound      *Request // the receive that takes the More frames
+	inboundLeft  int64
+	pullable     list[Request] // receives whose data the kernel could copy
+	lastPullSeen uint64
+	draining     bool
+	account
+
+	id      wire.PeerID
+	process wire.Process
+	card    string
+	lifetime
+}
+
+func (p *peer) String() string {
+	if p.process.Job == p.engine.options.Self.Job {
+		return fmt.Sprintf("rank %d", p.process.Rank)
+	}
+	return fmt.Sprintf("rank %d of a connected job", p.process.Rank)
+}
+
+// reach returns a peer that has a link.
+func (e *Engine) reach(id wire.PeerID) (*peer, error) {
+	if p := e.peers.byID[id]; p != nil && p.link != nil {
+		return p, nil
+	}
+	p := e.peer(id)
+	return p, p.connect()
+}
+
+// Connect makes the link to a peer now, and not on first use.
+func (e *Engine) Connect(id wire.PeerID) (err error) {
+	if id != e.Self() {
+		_, err = e.reach(id)
+	}
+	return err
+}
+
+// Card returns the text that lets another process reach a peer, or this rank.
+func (e *Engine) Card(id wire.PeerID) (string, error) {
+	if id == e.Self() {
+		card := strconv.Itoa(wire.Version)
+		for _, t := range e.transports {
+			card += ";" + t.Name() + ":" + t.Address()
+		}
+		return card, nil
+	}
+	p := e.peer(id)
+	if p.card == "" && !e.isForeign(id) {
+		card, err := e.options.Cards(int(id))
+		if err != nil {
+			return "", err
+		}
+		p.card = card
+	}
+	return p.card, nil
+}
+
+func (p *peer) connect() error {
+	if p.err != nil {
+		return p.err
+	}
+	link, err := p.dial()
+	if err != nil {
+		return mpierr.New(mpierr.Other, "cannot reach %s: %w", p, err)
+	}
+	p.attach(link)
+	return nil
+}
+
+func (p *peer) dial() (transport.Link, error) {
+	card, err := p.engine.Card(p.id)
+	if err != nil {
+		return nil, err
+	}
+	fields := strings.Split(card, ";")
+	if fields[0] != strconv.Itoa(wire.Version) {
+		return nil, fmt.Errorf("it speaks wire version %q and this rank version %d; use one release of Tally MPI for both",
+			fields[0], wire.Version)
+	}
+	for _, t := range p.engine.transports {
+		for _, field := range fields[1:] {
+			if address, ok := strings.CutPrefix(field, t.Name()+":"); ok && t.Reaches(address) {
+				return t.Dial(p.process, address)
+			}
+		}
+	}
+	return nil, fmt.Errorf("the two have no transport in common; shared memory needs one host, user and network namespace")
+}
+
+func (p *peer) attach(link transport.Link) {
+	p.link = link
+	p.local, _ = link.(*shm.Link)
+	p.engine.linked = append(p.engine.linked, p)
+	p.openAccount()
+}
+
+func (p *peer) detach() {
+	e := p.engine
+	p.link.Close()
+	p.link, p.local, p.route.Writer, p.busy = nil, nil, nil, false
+	p.leaving, p.saidGoodbye, p.heardGoodbye = false, false, false
+	p.closeAccount()
+	for r := p.pullable.first(); r != nil; r = p.pullable.first() {
+		r.queue.unlist()
+	}
+	e.linked = slices.DeleteFunc(e.linked, func(other *peer) bool { return other == p })
+}
+
+// Linked implements transport.Host.
+func (e *Engine) Linked(process wire.Process, link transport.Link) {
+	p := e.peerOf(process)
+	switch {
+	case p == nil || p.err != nil || p.successor != nil:
+		link.Close()
+	case p.link != nil:
+		p.successor = link // the peer has said goodbye on the old link, which must be read first
+	default:
+		p.attach(link)
+	}
+}
+
+// Broken implements transport.Host.
+func (e *Engine) Broken(err error) { e.options.Fatal(err) }
+
+// drain takes all frames that have arrived, expected or not.
+func (p *peer) drain() {
+	p.draining = true
+	if p.local != nil && p.local.Ready() {
+		p.local.Drain(p)
+	} else {
+		for p.link.Poll(p) {
+			continue
+		}
+	}
+	p.draining = false
+}
+
+// SharesMemory says whether a peer is a rank of this job that MapPeer can reach.
+func (e *Engine) SharesMemory(id wire.PeerID) bool {
+	return e.Host(id) == e.Host(e.Self()) &&
+		slices.ContainsFunc(e.transports, func(t transport.Transport) bool { return t.Name() == shm.Name })
+}
+
+// MapPeer maps a region of a peer's Segment, for the caller to unmap. It may wait for the link.
+func (e *Engine) MapPeer(id wire.PeerID, offset, bytes int64) ([]byte, error) {
+	if id == e.Self() {
+		return e.segment.Map(offset, bytes)
+	}
+	p, err := e.reach(id)
+	if err != nil {
+		return nil, err
+	}
+	e.WaitUntil(answered{p})
+	if p.local == nil {
+		return nil, mpierr.New(mpierr.Other, "%s shares no memory with this rank", p)
+	}
+	pages, err := p.local.Map(offset, bytes)
+	if err != nil {
+		return nil, mpierr.New(mpierr.NoMem, "cannot map the memory of %s: %w", p, err)
+	}
+	return pages, nil
+}
+
+type answered struct{ *peer }
+
+func (a answered) Done() bool { return a.local == nil || a.local.Ready() }
+
+// AwaitLink waits until a peer that was connected through shared memory has answered.
+func (e *Engine) AwaitLink(id wire.PeerID) { e.WaitUntil(answered{e.peer(id)}) }
+
+// Wake ends a peer's sleep, after a change to shared memory that it may be waiting for.
+func (e *Engine) Wake(id wire.PeerID) {
+	if id == e.Self() {
+		e.Notify()
+	} else if p, err := e.reach(id); err == nil && p.local != nil && p.local.Ready() {
+		p.local.Bell().Ring() // a link that is not ready rings when it becomes so
+	}
+}

@@ -1,0 +1,98 @@
+package p2p
+
+import "time"
+
+const (
+	// chaseInterval is how long a link must stand still before a peer that is away is disturbed.
+	chaseInterval = 25 * time.Microsecond
+	// probeInterval is how often a waiting rank checks that the processes of other jobs still live.
+	// Those of its own job are watched by the launcher.
+	probeInterval = 250 * time.Millisecond
+)
+
+// Task is work that every wait, test and probe advances. Only the program's threads run it,
+// so it may call the program back, and only one at a time.
+type Task interface {
+	Advance() (progressed, finished bool)
+}
+
+// AddTask has a task advanced until it is finished.
+func (e *Engine) AddTask(task Task) {
+	e.tasks.push(task)
+	e.news = true
+}
+
+// Progress does what can be done now, for a call that must not block. It says whether anything moved.
+func (e *Engine) Progress() bool {
+	moved := e.advance()
+	if e.pace.tests++; !moved || e.pace.tests%pollsPerLook == 0 {
+		e.chaseIfDue(e.now())
+	}
+	if !moved && (e.options.Crowded || e.gate.wanted()) {
+		e.yield()
+	}
+	return moved
+}
+
+func (e *Engine) advance() bool {
+	moved := e.poll()
+	// A task is out of the queue while it runs, as it may let other threads in or wait itself.
+	for turns := e.tasks.count; turns > 0 && e.tasks.count > 0; turns-- {
+		task := e.tasks.pop()
+		progressed, finished := task.Advance()
+		if !finished {
+			e.tasks.push(task)
+		}
+		if progressed || finished {
+			moved, e.news = true, true
+		}
+	}
+	return moved
+}
+
+// poll reads and writes each link once.
+func (e *Engine) poll() (moved bool) {
+	for i := 0; i < len(e.linked); i++ {
+		p := e.linked[i]
+		e.mayDefer = false
+		if p.link.Poll(p) {
+			moved = true
+		}
+		if p.busy && p.tend() {
+			moved = true
+		}
+	}
+	if !e.finished.empty() {
+		moved = e.tellListeners()
+	}
+	return moved
+}
+
+func (e *Engine) chaseIfDue(now time.Duration) {
+	if now >= e.pace.nextChase {
+		e.chase(now)
+	}
+}
+
+// chase looks after what polling alone will not finish, and says whether any peer still owes this rank an answer.
+func (e *Engine) chase(now time.Duration) (owed bool) {
+	e.pace.nextChase = now + chaseInterval
+	probe := now >= e.pace.nextProbe
+	if probe {
+		e.pace.nextProbe = now + probeInterval
+	}
+	e.feedStarved()
+	for i := 0; i < len(e.linked); i++ {
+		p := e.linked[i]
+		p.pullStalled()
+		owed = p.link.Chase() || p.leaving || owed
+		if probe && e.isForeign(p.id) {
+			p.link.Probe()
+		}
+		if err := p.link.Err(); err != nil {
+			p.drain()
+			p.lose(err)
+		}
+	}
+	return owed
+}

@@ -1,0 +1,144 @@
+package p2p
+
+import (
+	"math"
+	"time"
+
+	"tallympi/runtime/memory"
+)
+
+// A waiting thread spins, then yields its core between polls, and then sleeps.
+const (
+	pollsPerLook = 32 // polls between looks at the clock
+	spinAlone    = 20 * time.Microsecond
+
+	// A yield that takes this long gave the core to something that does not give it back. Sleeping is then
+	// quicker, as the kernel runs a thread that wakes ahead of one that computes.
+	hoggedYield  = 500 * time.Microsecond
+	hoggedFactor = 16
+	hoggedAtMost = 100 * time.Millisecond
+
+	firstNap = time.Millisecond // see transport.Doorbell
+	lastNap  = time.Second
+
+	forever = time.Duration(math.MaxInt64)
+)
+
+// Condition is what a thread waits for. Done is called often, by the engine's owner.
+type Condition interface {
+	Done() bool
+}
+
+// pace is the timing that outlasts one wait.
+type pace struct {
+	tests                uint
+	nextChase, nextProbe time.Duration
+	hoggedUntil          time.Duration
+}
+
+// waiter is the state of one wait.
+type waiter struct {
+	limit      time.Duration
+	deadline   time.Duration // 0 until the clock is first read
+	quietSince time.Duration
+	nap        time.Duration
+	moved      bool // since the last look
+	patient    bool // look after each poll that finds nothing
+}
+
+// Wait returns when a request is done.
+func (e *Engine) Wait(r *Request) {
+	if !r.Done() {
+		e.WaitFor(r, forever)
+	}
+}
+
+// WaitUntil returns when a condition holds.
+func (e *Engine) WaitUntil(c Condition) { e.WaitFor(c, forever) }
+
+// WaitFor is WaitUntil with a time limit. It says whether the condition holds.
+func (e *Engine) WaitFor(c Condition, limit time.Duration) bool {
+	w := waiter{limit: limit, moved: true, patient: e.options.Crowded}
+	for polls := 1; !c.Done(); polls++ {
+		moved := e.advance()
+		w.moved = w.moved || moved
+		if polls%pollsPerLook != 0 && (moved || !w.patient) {
+			if !moved {
+				memory.Pause()
+			}
+			continue
+		}
+		if !c.Done() && !e.look(&w, c, moved) {
+			return c.Done()
+		}
+	}
+	return true
+}
+
+// look decides how to go on waiting. It returns false when the time is up.
+func (e *Engine) look(w *waiter, c Condition, moving bool) bool {
+	now := e.now()
+	if w.deadline == 0 {
+		w.deadline = now + min(w.limit, forever-now)
+	}
+	if w.moved {
+		w.moved, w.quietSince, w.nap, w.patient = false, now, firstNap, e.options.Crowded
+	}
+	e.chaseIfDue(now)
+	if now >= w.deadline {
+		return false
+	}
+	quiet := now - w.quietSince
+	w.patient = w.patient || quiet >= min(spinAlone, e.options.Settings.Spin)
+	switch {
+	case moving || !w.patient:
+		if e.gate.wanted() {
+			e.yield()
+		}
+	case quiet >= e.options.Settings.Spin || now < e.pace.hoggedUntil:
+		e.sleep(w, c, w.deadline-now)
+	case !c.Done():
+		e.yield()
+		if took := e.now() - now; took > hoggedYield {
+			e.pace.hoggedUntil = now + took + min(hoggedFactor*took, hoggedAtMost)
+		}
+	}
+	return true
+}
+
+// stepAside lets go of the engine without looking, to peers, like a rank that is away.
+func (e *Engine) stepAside() {
+	e.gate.bell.Waiters++
+	e.Leave()
+}
+
+func (e *Engine) stepBack() {
+	e.Enter()
+	e.gate.bell.Waiters--
+}
+
+func (e *Engine) yield() {
+	e.stepAside()
+	memory.Yield()
+	e.stepBack()
+}
+
+func (e *Engine) sleep(w *waiter, c Condition, limit time.Duration) {
+	bell := e.gate.bell
+	e.wakeSleepers()
+	armed := bell.Arm()
+	if w.moved = e.advance(); !w.moved && !c.Done() {
+		e.gate.sleepers++
+		e.stepAside()
+		rang := bell.Nap(armed, min(w.nap, limit))
+		e.stepBack()
+		e.gate.sleepers--
+		if w.nap = min(2*w.nap, lastNap); !rang {
+			return // still armed, so the next nap can be longer
+		}
+		w.nap = firstNap
+	}
+	if e.gate.sleepers == 0 {
+		bell.Disarm()
+	}
+}
