@@ -1,0 +1,37 @@
+package comm
+
+import (
+	"strings"
+
+	"tallympi/runtime/group"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/wire"
+)
+
+const (
+	worldSet = "mpi://WORLD"
+	selfSet  = "mpi://SELF"
+	hostSet  = "tally://HOST"
+)
+
+// ProcessSets returns the names of the process sets, all of which hold this rank.
+func ProcessSets() []string { return []string{worldSet, selfSet, hostSet} }
+
+// ProcessSet returns the members of a process set.
+func (r *Registry) ProcessSet(name string) (*group.Group, error) {
+	switch {
+	case strings.EqualFold(name, worldSet):
+		return r.world.local, nil
+	case strings.EqualFold(name, selfSet):
+		return r.self.local, nil
+	case strings.EqualFold(name, hostSet):
+		var peers []wire.PeerID
+		for _, peer := range r.world.local.All() {
+			if r.engine.Host(peer) == r.engine.Host(r.engine.Self()) {
+				peers = append(peers, peer)
+			}
+		}
+		return group.Of(peers), nil
+	}
+	return nil, mpierr.New(mpierr.Arg, "there is no process set %q; there are %s", name, strings.Join(ProcessSets(), ", "))
+}

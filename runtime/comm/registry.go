@@ -1,0 +1,68 @@
+package comm
+
+import (
+	"iter"
+	"maps"
+
+	"tallympi/runtime/group"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/wire"
+)
+
+// Registry holds one rank's live communicators.
+type Registry struct {
+	engine      *p2p.Engine
+	live        map[wire.Context]*Comm
+	invented    uint64 // calls of freshContext
+	world, self *Comm
+}
+
+// NewWorld returns the registry of a rank in a job of the given size.
+func NewWorld(e *p2p.Engine, size int) (*Registry, error) {
+	r := &Registry{engine: e, live: map[wire.Context]*Comm{}}
+	var err error
+	job := e.Process(e.Self()).Job
+	if r.world, err = r.add(derive(deriveFromText(0, "world"), job), group.Range(0, size), nil); err != nil {
+		return nil, err
+	}
+	if r.self, err = r.add(r.freshContext(), group.Range(e.Self(), 1), nil); err != nil {
+		return nil, err
+	}
+	r.world.name, r.self.name = "MPI_COMM_WORLD", "MPI_COMM_SELF"
+	return r, nil
+}
+
+// World returns MPI_COMM_WORLD.
+func (r *Registry) World() *Comm { return r.world }
+
+// Self returns MPI_COMM_SELF.
+func (r *Registry) Self() *Comm { return r.self }
+
+// Lookup returns the live communicator that a context of any channel belongs to, or nil.
+func (r *Registry) Lookup(context wire.Context) *Comm { return r.live[context.On(wire.UserChannel)] }
+
+// All yields the live communicators, in no order.
+func (r *Registry) All() iter.Seq[*Comm] { return maps.Values(r.live) }
+
+// Close frees every communicator that is left.
+func (r *Registry) Close() {
+	for c := range r.All() {
+		c.Free()
+	}
+}
+
+// add makes a communicator whose local group holds this rank.
+func (r *Registry) add(context wire.Context, local, remote *group.Group) (*Comm, error) {
+	if _, taken := r.live[context]; taken {
+		return nil, mpierr.New(mpierr.Intern, "two live communicators hash to the context %#x", uint64(context))
+	}
+	rank, _ := local.Rank(r.engine.Self())
+	c := &Comm{registry: r, context: context, rank: rank, local: local, remote: remote}
+	r.live[context] = c
+	return c, nil
+}
+
+func (r *Registry) remove(c *Comm) {
+	delete(r.live, c.context)
+}
