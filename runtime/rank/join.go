@@ -1,0 +1,74 @@
+package rank
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/comm"
+	"tallympi/runtime/transport/shm"
+	"tallympi/runtime/wire"
+)
+
+const cardKey = "card"
+
+// mostLinkedAtStart is the number of ranks on a host up to which all are linked at the start, so that no
+// later call pays for a link in time or memory. With more, that cost would grow with their square.
+const mostLinkedAtStart = 16
+
+// join publishes how this rank is reached, and makes the predefined communicators.
+func (r *Rank) join(hosts []int32) error {
+	e := r.Engine
+	e.Enter()
+	defer e.Leave()
+	if err := r.openTransports(); err != nil {
+		return err
+	}
+	card, err := e.Card(e.Self())
+	if err != nil {
+		return err
+	}
+	if err := r.Launcher.Put(cardKey, card); err != nil {
+		return err
+	}
+	if err := r.meet(); err != nil {
+		return err
+	}
+	if near := neighbors(hosts, r.Launcher.Rank()); len(near) <= mostLinkedAtStart && e.SharesMemory(e.Self()) {
+		if err := r.link(near); err != nil {
+			return err
+		}
+	}
+	r.Comms, err = comm.NewWorld(e, len(hosts))
+	return err
+}
+
+func (r *Rank) openTransports() error {
+	e := r.Engine
+	local, err := shm.New(e.Process(e.Self()), e.Segment())
+	if err != nil {
+		return err
+	}
+	return e.AddTransport(local)
+}
+
+func (r *Rank) link(peers []wire.PeerID) error {
+	for _, peer := range peers {
+		if err := r.Engine.Connect(peer); err != nil {
+			return err
+		}
+	}
+	for _, peer := range peers {
+		r.Engine.AwaitLink(peer)
+	}
+	return nil
+}
+
+// coresOfHost returns how many cores the launcher, and so the job, may run on.
+func coresOfHost() int {
+	var cores unix.CPUSet
+	if unix.SchedGetaffinity(os.Getppid(), &cores) != nil {
+		return 1
+	}
+	return cores.Count()
+}

@@ -1,0 +1,118 @@
+// Package rank puts one process of a job together: its settings, launcher, engine, transports and communicators.
+package rank
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"runtime"
+
+	"tallympi/runtime/comm"
+	"tallympi/runtime/config"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/memory"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/pmi"
+	"tallympi/runtime/wire"
+)
+
+// Options are what the process lends to its rank.
+type Options struct {
+	// Ledger, if not nil, is one that the process keeps already.
+	Ledger *ledger.Ledger
+	// Fatal ends the job, for a failure that belongs to no call. Any thread may call it.
+	Fatal func(error)
+}
+
+// Rank is a running process of a job.
+type Rank struct {
+	Engine   *p2p.Engine
+	Settings *config.Settings
+	Launcher pmi.Client
+	Comms    *comm.Registry
+}
+
+// Start joins the job that the environment names, or makes a job of one. Nobody owns the engine when it returns.
+func Start(environ []string, options Options) (*Rank, error) {
+	settings, err := config.Load(environ)
+	if err != nil {
+		return nil, err
+	}
+	launcher, err := pmi.Connect(environ)
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := launcher.Hosts()
+	if err != nil {
+		return nil, err
+	}
+	engine, err := p2p.New(p2p.Options{
+		Settings: settings,
+		Self:     wire.Process{Job: jobNumber(launcher.JobName()), Rank: int64(launcher.Rank())},
+		Hosts:    hosts,
+		Cards:    func(rank int) (string, error) { return launcher.Get(rank, cardKey) },
+		Crowded:  crowded(settings.Crowded, len(neighbors(hosts, launcher.Rank()))),
+		Biased:   memory.CanFenceAllThreads(),
+		Ledger:   options.Ledger,
+		Fatal:    options.Fatal,
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := &Rank{Engine: engine, Settings: engine.Settings(), Launcher: launcher}
+	if err := r.join(hosts); err != nil {
+		engine.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func jobNumber(name string) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name)) // a hash takes all bytes
+	return hash.Sum64()
+}
+
+// neighbors returns the ranks on a rank's host, itself included.
+func neighbors(hosts []int32, rank int) (near []wire.PeerID) {
+	for other, host := range hosts {
+		if host == hosts[rank] {
+			near = append(near, wire.PeerID(other))
+		}
+	}
+	return near
+}
+
+// crowded guesses for a launcher that does not tell. A rank with one core is taken to be bound to its own.
+func crowded(setting config.Switch, ranksOnHost int) bool {
+	if setting != config.Auto {
+		return setting == config.On
+	}
+	cores := runtime.NumCPU()
+	if cores == 1 {
+		cores = coresOfHost()
+	}
+	return ranksOnHost > cores
+}
+
+// Finalize leaves the job, once every rank has come this far. The caller must not own the engine.
+func (r *Rank) Finalize() error {
+	r.Engine.Enter()
+	r.Engine.Quiesce()
+	err := r.meet()
+	r.Engine.Progress()
+	r.Comms.Close()
+	r.Engine.Leave()
+	r.Engine.Close()
+	return cmp.Or(err, r.Launcher.Finalize())
+}
+
+// meet waits for all ranks of the job at the launcher. Meanwhile the helper answers peers.
+func (r *Rank) meet() error {
+	r.Engine.Leave()
+	defer r.Engine.Enter()
+	if err := r.Launcher.Barrier(); err != nil {
+		return fmt.Errorf("cannot meet the other ranks at the launcher: %w", err)
+	}
+	return nil
+}
