@@ -1,0 +1,172 @@
+package p2p_test
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"go.uber.org/goleak"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/p2p/p2ptest"
+	"tallympi/runtime/wire"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// stayAway keeps a rank out of the library until another has done its part.
+func stayAway(e *p2p.Engine, until <-chan struct{}) {
+	e.Leave()
+	<-until
+	e.Enter()
+}
+
+func TestSendsArriveWhileTheirSenderIsAway(t *testing.T) {
+	for _, kernelCopy := range []bool{true, false} {
+		for _, size := range []int{8, 3000, 60 << 10, 3 << 20} {
+			t.Run(fmt.Sprint(kernelCopy, size), func(t *testing.T) {
+				count := min(3000, 16<<20/size) // more than a ring holds
+				received := make(chan struct{})
+				job := p2ptest.Job{Ranks: 2, Settings: func(s *config.Settings) { s.KernelCopy = kernelCopy }}
+				job.Run(t, func(e *p2p.Engine) {
+					if e.Self() == 1 {
+						defer close(received)
+						for i := range count {
+							got := make([]byte, size)
+							_, err := e.Recv(datatype.Bytes(got), envelope(0, 0))
+							assert.NoError(t, err)
+							assert.True(t, bytes.Equal(contents(0, i, size), got), "message %d", i)
+						}
+						return
+					}
+					sends := make([]*p2p.Request, count)
+					for i := range sends {
+						sends[i], _ = e.Isend(datatype.Bytes(contents(0, i, size)), 1, envelope(0, 0), p2p.Standard)
+					}
+					stayAway(e, received)
+					for _, r := range sends {
+						finish(t, e, r)
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestSendsBelowTheCapCompleteWhileTheirReceiverIsAway(t *testing.T) {
+	const count = 200
+	sent := make(chan struct{})
+	p2ptest.Run(t, 2, func(e *p2p.Engine) {
+		data := make([]byte, wire.MaxEager)
+		if e.Self() == 0 {
+			defer close(sent)
+			for range count {
+				assert.NoError(t, e.Send(datatype.Bytes(data), 1, envelope(0, 0), p2p.Standard))
+			}
+			return
+		}
+		stayAway(e, sent)
+		for range count {
+			_, err := e.Recv(datatype.Bytes(data), envelope(0, 0))
+			assert.NoError(t, err)
+		}
+	})
+}
+
+func TestAFloodStaysUnderTheCapAndInOrder(t *testing.T) {
+	const workers, results, limit = 3, 3000, 200 << 10
+	job := p2ptest.Job{Ranks: 1 + workers, Settings: func(s *config.Settings) { s.UnreceivedCap = limit }}
+	job.Run(t, func(e *p2p.Engine) {
+		result := make([]int32, 256)
+		if e.Self() != 0 {
+			for result[0] = 0; result[0] < results; result[0]++ {
+				assert.NoError(t, e.Send(datatype.Slice(result), 0, envelope(int(e.Self()), 1), p2p.Standard))
+			}
+			return
+		}
+		for e.Ledger().Entry(ledger.Envelopes).Objects < workers || e.Ledger().Entry(ledger.Unreceived).Bytes < limit*9/10 {
+			assert.Nil(t, e.Iprobe(envelope(wire.AnySource, 2)))
+		}
+		var next [1 + workers]int32
+		for range workers * results {
+			status, err := e.Recv(datatype.Slice(result), envelope(wire.AnySource, 1))
+			assert.NoError(t, err)
+			assert.Equal(t, next[status.Source], result[0])
+			next[status.Source]++
+		}
+		assert.LessOrEqual(t, e.Ledger().Entry(ledger.Unreceived).PeakBytes, int64(limit))
+	})
+}
+
+func TestIdleCreditGoesToTheSenderThatNeedsIt(t *testing.T) {
+	const limit, size = 1 << 20, 32 << 10
+	sent := make(chan struct{})
+	job := p2ptest.Job{Ranks: 3, Settings: func(s *config.Settings) { s.UnreceivedCap = limit }}
+	job.Run(t, func(e *p2p.Engine) {
+		assert.NoError(t, e.Connect(0))
+		if e.Self() != 1 {
+			stayAway(e, sent)
+			return
+		}
+		defer close(sent)
+		for range limit / wire.Charge(size) {
+			assert.NoError(t, e.Send(datatype.Bytes(make([]byte, size)), 0, envelope(1, 0), p2p.Standard))
+		}
+	})
+}
+
+func TestThreadsShareAnEngine(t *testing.T) {
+	const threads, rounds = 4, 200
+	p2ptest.Run(t, 2, func(e *p2p.Engine) {
+		e.AllowThreads()
+		e.Leave()
+		defer e.Enter()
+		var group sync.WaitGroup
+		for tag := range threads {
+			group.Go(func() {
+				self, other := int(e.Self()), 1-e.Self()
+				for round := range rounds {
+					size := round * round * 3
+					got := make([]byte, size)
+					e.Enter()
+					r, err := e.Irecv(datatype.Bytes(got), envelope(int(other), tag))
+					assert.NoError(t, err)
+					assert.NoError(t, e.Send(datatype.Bytes(contents(tag, round, size)), other, envelope(self, tag), p2p.Standard))
+					finish(t, e, r)
+					e.Leave()
+					assert.True(t, bytes.Equal(contents(tag, round, size), got))
+				}
+			})
+		}
+		group.Wait()
+	})
+}
+
+func TestASteadyExchangeAllocatesNothing(t *testing.T) {
+	const rounds = 300
+	p2ptest.Run(t, 2, func(e *p2p.Engine) {
+		data := make([]byte, 200<<10)
+		self, other := int(e.Self()), 1-e.Self()
+		exchange := func() {
+			for _, size := range []int{8, 20 << 10, 100 << 10} {
+				r, _ := e.Isend(datatype.Bytes(data[:size]), other, envelope(self, 0), p2p.Standard)
+				e.Probe(envelope(int(other), 0))
+				_, _ = e.Recv(datatype.Bytes(data[100<<10:]), envelope(int(other), 0))
+				e.Wait(r)
+				r.Free()
+			}
+		}
+		if self == 0 {
+			assert.Zero(t, testing.AllocsPerRun(rounds, exchange))
+			return
+		}
+		for range rounds + 1 {
+			exchange()
+		}
+	})
+}
