@@ -1,0 +1,7 @@
+package op
+
+// Values of the register MXCSR.
+const (
+	standardMode   = 0x1f80
+	exceptionFlags = 0x3f
+)

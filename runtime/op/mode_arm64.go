@@ -1,0 +1,7 @@
+package op
+
+// Values of the register FPCR.
+const (
+	standardMode   = 0
+	exceptionFlags = 0
+)
