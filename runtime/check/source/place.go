@@ -1,0 +1,55 @@
+// Package source finds the user's file, line and variables behind an address of this process.
+// It makes do with what a binary has: DWARF, else symbols, else only its name.
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Origin names a place without reading the binary. It means the same to every process that sees the same files.
+type Origin struct {
+	// Name is the path of a binary, or the text of a label.
+	Name string
+	// Offset is that of a return address in the binary's file, or 0 for a label.
+	Offset uint64
+}
+
+// Place is all that is known of a place in the user's program. The zero value is an unknown place.
+type Place struct {
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Function string `json:"function,omitempty"`
+	Binary   string `json:"binary,omitempty"`
+	// Offset counts from the start of Function, or else of Binary. It is set only if there is no Line.
+	Offset uint64 `json:"offset,omitempty"`
+	Label  string `json:"label,omitempty"`
+}
+
+// String is the shortest form that finds the place, such as "solver.c:88".
+func (p Place) String() string {
+	switch {
+	case p.Label != "":
+		return Escape(p.Label)
+	case p.Line != 0:
+		return fmt.Sprintf("%s:%d", Escape(filepath.Base(p.File)), p.Line)
+	case p.Function != "":
+		return fmt.Sprintf("%s+%#x", Escape(p.Function), p.Offset)
+	case p.Binary != "":
+		return fmt.Sprintf("%s+%#x", Escape(filepath.Base(p.Binary)), p.Offset)
+	}
+	return "an unknown place"
+}
+
+// Escape keeps a user's text on one line, and out of a terminal's controls.
+func Escape(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return text
+	}
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
+}

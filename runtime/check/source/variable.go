@@ -1,0 +1,187 @@
+package source
+
+import (
+	"debug/dwarf"
+	encoding "encoding/binary"
+	"iter"
+	"slices"
+)
+
+// Frame is a function of the program while it is in a call.
+type Frame struct {
+	Site uintptr // where the call returns to
+	Low  uintptr // the stack pointer
+	High uintptr // the caller's stack pointer, which DWARF calls the canonical frame address
+	Base uintptr // the frame pointer's register
+}
+
+// Variable is a variable of a C or C++ program whose size the compiler knew.
+type Variable struct {
+	Name    string
+	Address uintptr
+	Type    dwarf.Type
+}
+
+// Holds says whether an address lies in the variable.
+func (v Variable) Holds(address uintptr) bool { return address-v.Address < uintptr(v.Type.Size()) }
+
+// The DWARF operations that place a variable at a fixed distance from something. No others are understood.
+const (
+	opAddress      = 0x03
+	opFramePointer = 0x56 // as clang has it on x86-64
+	opStackPointer = 0x57
+	opFrameBase    = 0x91
+	opFrameAddress = 0x9c
+)
+
+type variable struct {
+	name    string
+	offset  int64
+	static  bool // the offset is from the binary's base, and not the frame's
+	ownType dwarf.Type
+}
+
+// scope holds the variables that are alive at one site, and those of its source file.
+type scope struct {
+	bias      uintptr // from the linker's addresses to this process's
+	frameBase byte
+	locals    []variable
+	statics   []variable
+}
+
+// Variables yields the variables in memory that a frame's function can name, innermost first.
+func (b *Book) Variables(frame Frame) iter.Seq[Variable] {
+	b.mu.Lock()
+	s := remember(&b.frames, frame.Site, b.readScope)
+	b.mu.Unlock()
+	return func(yield func(Variable) bool) { s.each(frame, yield) }
+}
+
+func (s *scope) each(frame Frame, yield func(Variable) bool) {
+	var base uintptr
+	switch s.frameBase {
+	case opFrameAddress:
+		base = frame.High
+	case opFramePointer:
+		base = frame.Base
+	case opStackPointer:
+		base = frame.Low
+	}
+	for _, list := range [...][]variable{s.locals, s.statics} {
+		for _, v := range slices.Backward(list) {
+			from := base
+			if v.static {
+				from = s.bias
+			}
+			if (v.static || base != 0) && !yield(Variable{v.name, from + uintptr(v.offset), v.ownType}) {
+				return
+			}
+		}
+	}
+}
+
+func (b *Book) readScope(site uintptr) *scope {
+	s := &scope{}
+	origin := b.origin(site)
+	if origin.Offset == 0 {
+		return s
+	}
+	file := b.binary(origin.Name)
+	if address, ok := file.address(origin.Offset); ok {
+		s.bias = site - uintptr(address)
+		survive(func() { file.readScope(s, address-1) })
+	}
+	return s
+}
+
+func (b *binary) readScope(s *scope, address uint64) {
+	unit, reader := b.unit(address)
+	if unit == nil || !isC(unit) {
+		return
+	}
+	var statics []variable
+	_, known := b.statics[unit.Offset]
+	for depth, inFunction := 0, 0; depth >= 0; {
+		entry, _ := reader.Next()
+		switch {
+		case entry == nil:
+			return
+		case entry.Tag == 0:
+			depth, inFunction = depth-1, max(inFunction-1, 0)
+			continue
+		case inFunction > 0:
+			s.locals = b.appendVariable(s.locals, entry)
+		case !known:
+			statics = b.appendVariable(statics, entry)
+		}
+		switch {
+		case !entry.Children:
+		case entry.Tag == dwarf.TagNamespace:
+			depth++
+		case b.covers(entry, address):
+			depth, inFunction = depth+1, inFunction+1
+			if base, _ := entry.Val(dwarf.AttrFrameBase).([]byte); len(base) == 1 {
+				s.frameBase = base[0]
+			}
+		default:
+			reader.SkipChildren()
+		}
+	}
+	s.statics = remember(&b.statics, unit.Offset, func(dwarf.Offset) []variable { return statics })
+}
+
+// isC leaves Fortran out, where it is legal to run on from one variable into the next.
+func isC(unit *dwarf.Entry) bool {
+	const c89, c, cxx, c99, cxx03, cxx11, c11, cxx14, cxx17, cxx20, c17 = 1, 2, 4, 0xc, 0x19, 0x1a, 0x1d, 0x21, 0x2a, 0x2b, 0x2c
+	language, _ := unit.Val(dwarf.AttrLanguage).(int64)
+	return slices.Contains([]int64{c89, c, cxx, c99, cxx03, cxx11, c11, cxx14, cxx17, cxx20, c17}, language)
+}
+
+func (b *binary) covers(entry *dwarf.Entry, address uint64) bool {
+	ranges, _ := b.debug.Ranges(entry)
+	return slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] })
+}
+
+func (b *binary) appendVariable(list []variable, entry *dwarf.Entry) []variable {
+	location, _ := entry.Val(dwarf.AttrLocation).([]byte)
+	if entry.Tag != dwarf.TagVariable && entry.Tag != dwarf.TagFormalParameter || len(location) < 2 {
+		return list
+	}
+	var v variable
+	switch offset, length := signedLEB(location[1:]); {
+	case location[0] == opFrameBase && length == len(location)-1:
+		v.offset = offset
+	case location[0] == opAddress && len(location) == 9:
+		v.offset, v.static = int64(encoding.LittleEndian.Uint64(location[1:])), true
+	default:
+		return list
+	}
+	v.name, _ = b.inherited(entry, dwarf.AttrName).(string)
+	if offset, ok := b.inherited(entry, dwarf.AttrType).(dwarf.Offset); ok {
+		v.ownType, _ = b.debug.Type(offset)
+	}
+	if v.name == "" || v.ownType == nil || !hasFixedSize(v.ownType) {
+		return list
+	}
+	return append(list, v)
+}
+
+// inherited finds an attribute of an inlined or separately declared variable.
+func (b *binary) inherited(entry *dwarf.Entry, attribute dwarf.Attr) any {
+	for _, link := range []dwarf.Attr{dwarf.AttrAbstractOrigin, dwarf.AttrSpecification} {
+		if offset, ok := entry.Val(link).(dwarf.Offset); ok && entry.Val(attribute) == nil {
+			reader := b.debug.Reader()
+			reader.Seek(offset)
+			if declaration, _ := reader.Next(); declaration != nil {
+				entry = declaration
+			}
+		}
+	}
+	return entry.Val(attribute)
+}
+
+func signedLEB(data []byte) (value int64, length int) {
+	unsigned, length := encoding.Uvarint(data)
+	spare := max(64-7*length, 0)
+	return int64(unsigned) << spare >> spare, length
+}
