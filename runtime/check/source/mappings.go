@@ -29,7 +29,7 @@ func (m *mappings) find(address uintptr) Origin {
 		}
 	}
 	found := (*m)[i]
-	return Origin{Name: found.path, Offset: uint64(address) - found.start + found.offset}
+	return Origin{Path: found.path, Offset: uint64(address) - found.start + found.offset}
 }
 
 func readMappings() (all mappings) {

@@ -13,10 +13,10 @@ import (
 
 // Origin names a place without reading the binary. It means the same to every process that sees the same files.
 type Origin struct {
-	// Name is the path of a binary, or the text of a label.
-	Name string
-	// Offset is that of a return address in the binary's file, or 0 for a label.
-	Offset uint64
+	Path   string // of a binary, or of a script
+	Offset uint64 // of a return address in the binary's file; 0 in a script
+	Line   int    // in a script
+	Call   string // the name that a script used for the call
 }
 
 // Place is all that is known of a place in the user's program. The zero value is an unknown place.
@@ -27,14 +27,13 @@ type Place struct {
 	Binary   string `json:"binary,omitempty"`
 	// Offset counts from the start of Function, or else of Binary. It is set only if there is no Line.
 	Offset uint64 `json:"offset,omitempty"`
-	Label  string `json:"label,omitempty"`
 }
 
 // String is the shortest form that finds the place, such as "solver.c:88".
 func (p Place) String() string {
 	switch {
-	case p.Label != "":
-		return Escape(p.Label)
+	case p.Line != 0 && p.File == "":
+		return fmt.Sprintf("line %d", p.Line)
 	case p.Line != 0:
 		return fmt.Sprintf("%s:%d", Escape(filepath.Base(p.File)), p.Line)
 	case p.Function != "":

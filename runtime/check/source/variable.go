@@ -86,7 +86,7 @@ func (b *Book) readScope(site uintptr) *scope {
 	if origin.Offset == 0 {
 		return s
 	}
-	file := b.binary(origin.Name)
+	file := b.binary(origin.Path)
 	if address, ok := file.address(origin.Offset); ok {
 		s.bias = site - uintptr(address)
 		survive(func() { file.readScope(s, address-1) })
