@@ -1,0 +1,59 @@
+package coll
+
+import "tallympi/runtime/p2p"
+
+// Run returns when this rank's part in a collective is done.
+func (t *Team) Run(c *Call) error {
+	s, err := t.schedule(c, blocking)
+	if err != nil {
+		return err
+	}
+	s.observe(nil)
+	if !s.Done() {
+		t.shared.engine.WaitUntil(s)
+	}
+	err = s.err
+	s.Release()
+	return err
+}
+
+// Start begins a collective, which every wait, test and probe then advances.
+func (t *Team) Start(c *Call) (*p2p.Request, error) {
+	r, err := t.request(c, nonblocking)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.Start()
+}
+
+// Prepare returns an inactive persistent request. Members may start theirs in different orders.
+func (t *Team) Prepare(c *Call) (*p2p.Request, error) { return t.request(c, persistent) }
+
+func (t *Team) request(c *Call, form form) (*p2p.Request, error) {
+	s, err := t.schedule(c, form)
+	if err != nil {
+		return nil, err
+	}
+	r, err := t.shared.engine.NewRequest(s, form == persistent)
+	if err != nil {
+		s.Release()
+	}
+	return r, err
+}
+
+func (t *Team) schedule(c *Call, form form) (*schedule, error) {
+	if err := t.check(c); err != nil {
+		return nil, err
+	}
+	s := t.newSchedule(form)
+	s.call, s.op = *c, c.Op
+	if form != blocking {
+		s.call.SendLayout, s.call.RecvLayout = s.layouts[0].keep(&c.SendLayout), s.layouts[1].keep(&c.RecvLayout)
+	}
+	s.on(t).collective(&s.call)
+	if err := s.err; err != nil {
+		s.Release()
+		return nil, err
+	}
+	return s, nil
+}

@@ -1,0 +1,187 @@
+package coll
+
+import (
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/op"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/wire"
+)
+
+type action uint8
+
+const (
+	doSend    action = iota // start sending from
+	doReceive               // start receiving into
+	doWait                  // for all that was started
+	doCopy                  // into = from
+	doCombine               // into = from op right
+)
+
+type step struct {
+	action            action
+	peer              wire.PeerID
+	envelope          wire.Envelope
+	into, from, right datatype.Buffer
+}
+
+// schedule is one rank's part in one collective: steps that are taken in order.
+// It goes on after an error, so that the other ranks finish, and reports the first.
+type schedule struct {
+	team    *Team
+	form    form
+	call    Call
+	op      *op.Op
+	steps   []step
+	scratch [][]byte
+	layouts [2]Layout // copies of the call's, if the schedule outlives it
+	displs  []int64   // of a ReduceScatter's blocks
+
+	next      int
+	started   []transfer
+	collected int // of started
+	err       error
+	request   *p2p.Request
+}
+
+type transfer struct {
+	request *p2p.Request
+	step    int
+}
+
+// Start implements p2p.Operation.
+func (s *schedule) Start(r *p2p.Request) error {
+	s.request, s.next, s.err = r, 0, nil
+	s.observe(r)
+	if _, finished := s.Advance(); !finished {
+		s.team.shared.engine.AddTask(s)
+	}
+	return nil
+}
+
+func (s *schedule) observe(r *p2p.Request) {
+	if observe := s.team.shared.Observe; observe != nil {
+		observe(s.team, &s.call, r)
+	}
+}
+
+// Cancel implements p2p.Operation.
+func (s *schedule) Cancel(*p2p.Request) error {
+	return mpierr.New(mpierr.Request, "a collective operation cannot be cancelled")
+}
+
+// Advance implements p2p.Task.
+func (s *schedule) Advance() (progressed, finished bool) {
+	before := s.next
+	if !s.Done() {
+		return s.next != before, false
+	}
+	s.request.Complete(p2p.EmptyStatus(), s.err)
+	return true, true
+}
+
+// Done takes all steps that need no waiting, and says whether they were the last. It implements p2p.Condition.
+func (s *schedule) Done() bool {
+	for ; s.next < len(s.steps); s.next++ {
+		if !s.take(&s.steps[s.next]) {
+			return false
+		}
+	}
+	return s.collect()
+}
+
+func (s *schedule) take(st *step) bool {
+	switch engine := s.team.shared.engine; st.action {
+	case doSend:
+		s.track(engine.Isend(st.from, st.peer, st.envelope, p2p.Standard))
+	case doReceive:
+		s.track(engine.Irecv(st.into, st.envelope))
+	case doWait:
+		return s.collect()
+	case doCopy:
+		s.copy(st.into, st.from)
+	case doCombine:
+		s.op.Combine(st.into.Base, st.from.Base, st.right.Base, st.into.Count, st.into.Type)
+	}
+	return true
+}
+
+func (s *schedule) copy(into, from datatype.Buffer) {
+	bytes := from.Size()
+	if room := into.Size(); bytes > room {
+		s.fail(mpierr.New(mpierr.Truncate, "this rank's own %d bytes do not fit the %d-byte block for them", bytes, room))
+		bytes = room
+	}
+	datatype.Copy(into, from, bytes)
+}
+
+func (s *schedule) track(r *p2p.Request, err error) {
+	if err != nil {
+		s.fail(err)
+		return
+	}
+	s.started = append(s.started, transfer{r, s.next})
+}
+
+func (s *schedule) collect() bool {
+	for ; s.collected < len(s.started); s.collected++ {
+		t := s.started[s.collected]
+		if !t.request.Done() {
+			return false
+		}
+		status, err := t.request.Collect()
+		if st := &s.steps[t.step]; err != nil {
+			s.fail(err)
+		} else if st.action == doReceive && s.call.Kind == Bcast && status.Bytes < st.into.Size() {
+			s.fail(sizeMismatch(status.Bytes, st.into.Size()))
+		}
+	}
+	s.started, s.collected = s.started[:0], 0
+	return true
+}
+
+func (s *schedule) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func sizeMismatch(theirs, mine int64) error {
+	class := mpierr.Other
+	if theirs > mine {
+		class = mpierr.Truncate
+	}
+	return mpierr.New(class, "the ranks disagree on the size of the data: %d bytes here, and %d bytes on another rank", mine, theirs)
+}
+
+// Bounds on what a rank keeps for later calls.
+const (
+	spareSchedules = 64
+	spareSteps     = 4096
+)
+
+func (t *Team) newSchedule(form form) (s *schedule) {
+	if spare := t.shared.spare; len(spare) > 0 {
+		s, t.shared.spare = spare[len(spare)-1], spare[:len(spare)-1]
+	} else {
+		s = new(schedule)
+	}
+	s.team, s.form = t, form
+	t.schedules++
+	return s
+}
+
+// Release implements p2p.Operation.
+func (s *schedule) Release() {
+	t := s.team
+	for _, block := range s.scratch {
+		t.shared.engine.Heap().Free(block, ledger.Collectives)
+	}
+	clear(s.steps)
+	s.steps, s.scratch, s.next, s.err, s.team = s.steps[:0], s.scratch[:0], 0, nil, nil
+	if len(t.shared.spare) < spareSchedules && cap(s.steps) <= spareSteps {
+		t.shared.spare = append(t.shared.spare, s)
+	}
+	t.forget()
+}

@@ -1,0 +1,67 @@
+package coll
+
+import "tallympi/runtime/datatype"
+
+// trait is something about a call that all ranks see alike, and that an algorithm may need.
+type trait uint16
+
+const (
+	inter       trait = 1 << iota // the team is an intercommunicator's
+	alone                         // it has one rank
+	equalBlocks                   // the call is not a v or w form
+	inPlace                       // an Alltoall overwrites its input
+	divisible                     // a reduction has an item for each rank
+)
+
+func (t trait) when(holds bool) trait {
+	if holds {
+		return t
+	}
+	return 0
+}
+
+// situation is what an algorithm is chosen by.
+type situation struct {
+	traits trait
+	ranks  int
+	bytes  int64
+}
+
+// rule offers an algorithm for the situations that have its traits and lie within its limits. A limit of 0 is none.
+type rule[Algorithm any] struct {
+	needs              trait
+	minRanks, maxRanks int
+	maxBytes           int64
+	use                Algorithm
+}
+
+// pick returns the algorithm of the first rule that fits. The last must fit everything.
+func pick[Algorithm any](rules []rule[Algorithm], at situation) Algorithm {
+	for i := 0; ; i++ {
+		r := &rules[i]
+		if r.needs&^at.traits == 0 && at.ranks >= r.minRanks &&
+			(r.maxRanks == 0 || at.ranks <= r.maxRanks) && (r.maxBytes == 0 || at.bytes <= r.maxBytes) {
+			return r.use
+		}
+	}
+}
+
+func (p plan) situation(bytes int64, traits trait) situation {
+	if p.isInter() {
+		traits |= inter
+	} else if p.size == 1 {
+		traits |= alone
+	}
+	return situation{traits, p.size, bytes}
+}
+
+func (p plan) rootedSituation(own datatype.Buffer, equal bool) situation {
+	if !equal || p.isInter() {
+		return p.situation(0, 0)
+	}
+	return p.situation(own.Size(), equalBlocks)
+}
+
+func (p plan) reducing(data datatype.Buffer) situation {
+	return p.situation(data.Size(), divisible.when(data.Count >= int64(p.size)))
+}
