@@ -1,6 +1,8 @@
 package p2p
 
 import (
+	"slices"
+
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/memory"
@@ -18,12 +20,32 @@ type Attached struct {
 	space     []byte
 	automatic bool
 	unused    memory.Extents
-	blocks    map[*Request][]byte // of the pending sends
+	blocks    map[*Request]parcel // of the pending sends
+	sent      uint64
+	flushes   []*flush
+}
+
+type parcel struct {
+	block  []byte
+	serial uint64
+}
+
+// flush is the operation that waits for the messages that were buffered before it.
+type flush struct {
+	request *Request
+	before  uint64
+	left    int
+}
+
+func (*flush) Start(*Request) error { return nil }
+func (*flush) Release()             {}
+func (*flush) Cancel(*Request) error {
+	return mpierr.New(mpierr.Request, "the flush of a buffer cannot be cancelled")
 }
 
 // Attach makes the program's memory the space for buffered sends.
 func (e *Engine) Attach(space []byte) *Attached {
-	a := &Attached{engine: e, space: space, blocks: map[*Request][]byte{}}
+	a := &Attached{engine: e, space: space, blocks: map[*Request]parcel{}}
 	a.unused.Give(0, int64(len(space)))
 	return a
 }
@@ -57,7 +79,8 @@ func (a *Attached) Send(buffer datatype.Buffer, to wire.PeerID, envelope wire.En
 	if r.Done() {
 		a.give(block)
 	} else {
-		a.blocks[r] = block
+		a.blocks[r] = parcel{block, a.sent}
+		a.sent++
 		r.OnDone(a)
 	}
 	r.Free()
@@ -66,8 +89,32 @@ func (a *Attached) Send(buffer datatype.Buffer, to wire.PeerID, envelope wire.En
 
 // RequestDone implements Listener.
 func (a *Attached) RequestDone(r *Request) {
-	a.give(a.blocks[r])
+	gone := a.blocks[r]
 	delete(a.blocks, r)
+	a.give(gone.block)
+	a.flushes = slices.DeleteFunc(a.flushes, func(f *flush) bool {
+		if gone.serial < f.before {
+			f.left--
+		}
+		if f.left == 0 {
+			f.request.Complete(EmptyStatus(), nil)
+		}
+		return f.left == 0
+	})
+}
+
+// Flush returns a request that completes when the messages that are buffered now have left.
+func (a *Attached) Flush() (*Request, error) {
+	if a.Done() {
+		return a.engine.Completed(KindOperation, EmptyStatus())
+	}
+	f := &flush{before: a.sent, left: len(a.blocks)}
+	r, err := a.engine.NewRequest(f, false)
+	if err != nil {
+		return nil, err
+	}
+	f.request, a.flushes = r, append(a.flushes, f)
+	return r, r.Start()
 }
 
 func (a *Attached) take(bytes int64) ([]byte, error) {

@@ -51,8 +51,11 @@ type Engine struct {
 
 	finished list[Request] // done, with a listener still to tell
 	tasks    fifo[Task]
-	probes   fifo[*probing] // spare ones
-	sending  int            // sends that are not yet complete
+	sending  int // sends that are not yet complete
+
+	completions uint64
+	watches     spares[watch]
+	exchanges   spares[exchange]
 
 	mayDefer   bool // the current poll has completed a request, and may leave unexpected messages in their link
 	news       bool // something happened that a sleeping thread may wait for

@@ -11,8 +11,12 @@ import (
 	"tallympi/runtime/wire"
 )
 
-// MaxSubmissions is how many receives the lane can queue before the engine must take them.
-const MaxSubmissions = 128
+const (
+	// MaxSubmissions is how many receives the lane can queue before the engine must take them.
+	MaxSubmissions = 128
+	// CachedComms is how many communicators the lane can know at once.
+	CachedComms = 64
+)
 
 // Lane is the state that the engine shares with the express lane, which serves calls that need no decision
 // without entering Go. It lies outside the Go heap, and only the engine's owner touches it.
@@ -29,7 +33,23 @@ type Lane struct {
 	Offers      uint32 // messages whose senders wait for a receive, which therefore must not be put off
 	Submitted   uint32
 	_           uint32
+
+	// The lane's caller fills these two, as it alone knows what a handle means.
+	ItemBytes [256]uint8        // of the contiguous predefined datatypes, by the low byte of their handles
+	Comms     [CachedComms]Comm // by handle, modulo their number
+
 	Submissions [MaxSubmissions]Submission
+}
+
+// Comm is what the lane knows of a communicator.
+type Comm struct {
+	Handle        uint64 // 0 if the place is empty
+	Context       wire.Context
+	Rank, Size    int32
+	PeerCount     uint32
+	First, Stride wire.PeerID // rank r is the peer First + r*Stride, unless there is a Table
+	_             uint32
+	Table         *wire.PeerID // the communicator keeps it alive
 }
 
 // Route is what it takes to send to one peer.

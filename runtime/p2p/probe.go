@@ -7,16 +7,7 @@ func (e *Engine) Probe(wanted wire.Envelope) *Message {
 	if m := e.Find(wanted); m != nil {
 		return m
 	}
-	// Threads probe at once, so each needs its own condition. They are pooled, as a condition escapes.
-	var probe *probing
-	if e.probes.count > 0 {
-		probe = e.probes.pop()
-	} else {
-		probe = &probing{engine: e}
-	}
-	probe.wanted = wanted
-	e.WaitUntil(probe)
-	e.probes.push(probe)
+	e.await(watch{engine: e, probing: true, wanted: wanted})
 	return e.Find(wanted)
 }
 
@@ -29,9 +20,27 @@ func (e *Engine) Iprobe(wanted wire.Envelope) *Message {
 	return e.Find(wanted)
 }
 
-type probing struct {
-	engine *Engine
-	wanted wire.Envelope
+// AwaitCompletion returns when any request has completed, so that a wait for many need not look at each on every poll.
+func (e *Engine) AwaitCompletion() { e.await(watch{engine: e, completions: e.completions}) }
+
+// watch is the condition of a wait that has no request of its own.
+type watch struct {
+	engine      *Engine
+	probing     bool
+	wanted      wire.Envelope
+	completions uint64
 }
 
-func (p *probing) Done() bool { return p.engine.Find(p.wanted) != nil }
+func (w *watch) Done() bool {
+	if w.probing {
+		return w.engine.Find(w.wanted) != nil
+	}
+	return w.engine.completions != w.completions
+}
+
+func (e *Engine) await(condition watch) {
+	w := e.watches.take()
+	*w = condition
+	e.WaitUntil(w)
+	e.watches.give(w)
+}

@@ -60,3 +60,20 @@ func (q *fifo[T]) pop() T {
 	}
 	return value
 }
+
+// spares keeps a few values for reuse, where a local would escape to the Go heap.
+type spares[T any] struct{ fifo[*T] }
+
+func (s *spares[T]) take() *T {
+	if s.count == 0 {
+		return new(T)
+	}
+	return s.pop()
+}
+
+func (s *spares[T]) give(value *T) {
+	var zero T
+	if *value = zero; s.count < fifoKeptSlots {
+		s.push(value)
+	}
+}

@@ -208,6 +208,7 @@ func (r *Request) Complete(status Status, err error) {
 
 func (e *Engine) complete(r *Request) {
 	e.news, e.mayDefer = true, true
+	e.completions++
 	r.stage, r.token = stageNone, 0
 	if !r.any() {
 		r.buffer = datatype.Buffer{}

@@ -41,12 +41,20 @@ func slabBytes() int64 { return slabRequests * (memory.SizeOf[Request]() + memor
 
 // Request returns the request with a handle, or nil if the handle is stale.
 func (e *Engine) Request(handle uint32) *Request {
+	if r := e.Unfinished(handle); r != nil && !r.detached {
+		return r
+	}
+	return nil
+}
+
+// Unfinished is Request, but also finds a request that was freed while pending.
+func (e *Engine) Unfinished(handle uint32) *Request {
 	slot := handle % MaxRequests
 	if slot >= e.lane.TicketCount {
 		return nil
 	}
 	r := e.requests.at(slot)
-	if r.ticket.Handle != handle || r.ticket.State == TicketFree || r.detached {
+	if r.ticket.Handle != handle || r.ticket.State == TicketFree {
 		return nil
 	}
 	return r
