@@ -54,8 +54,8 @@ type Engine struct {
 	sending  int // sends that are not yet complete
 
 	completions uint64
-	watches     spares[watch]
-	exchanges   spares[exchange]
+	watches     Spares[watch]
+	exchanges   Spares[exchange]
 
 	mayDefer   bool // the current poll has completed a request, and may leave unexpected messages in their link
 	news       bool // something happened that a sleeping thread may wait for

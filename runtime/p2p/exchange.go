@@ -39,7 +39,7 @@ func (e *Engine) Sendrecv(x *Exchange) (Status, error) {
 
 // Isendrecv returns one request for both halves.
 func (e *Engine) Isendrecv(x *Exchange) (*Request, error) {
-	running := e.exchanges.take()
+	running := e.exchanges.Take()
 	running.engine = e
 	r, err := e.NewRequest(running, false)
 	if err != nil {
@@ -108,4 +108,4 @@ func (x *exchange) RequestDone(*Request) {
 func (x *exchange) Cancel(*Request) error { return cmp.Or(x.receive.Cancel(), x.send.Cancel()) }
 
 // Release implements Operation.
-func (x *exchange) Release() { x.engine.exchanges.give(x) }
+func (x *exchange) Release() { x.engine.exchanges.Give(x) }

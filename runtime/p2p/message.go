@@ -35,6 +35,9 @@ type Message struct {
 	from     wire.PeerID
 	state    whereabouts
 	unwanted bool // discarded while filling
+
+	// Owner is the handle of the object whose error handler applies, once the message is claimed.
+	Owner uint32
 }
 
 // Envelope returns what the message was sent with.

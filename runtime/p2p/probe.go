@@ -39,8 +39,8 @@ func (w *watch) Done() bool {
 }
 
 func (e *Engine) await(condition watch) {
-	w := e.watches.take()
+	w := e.watches.Take()
 	*w = condition
 	e.WaitUntil(w)
-	e.watches.give(w)
+	e.watches.Give(w)
 }

@@ -61,17 +61,19 @@ func (q *fifo[T]) pop() T {
 	return value
 }
 
-// spares keeps a few values for reuse, where a local would escape to the Go heap.
-type spares[T any] struct{ fifo[*T] }
+// Spares keeps a few values for reuse, where a local would escape to the Go heap.
+type Spares[T any] struct{ fifo[*T] }
 
-func (s *spares[T]) take() *T {
+// Take returns a zero value.
+func (s *Spares[T]) Take() *T {
 	if s.count == 0 {
 		return new(T)
 	}
 	return s.pop()
 }
 
-func (s *spares[T]) give(value *T) {
+// Give takes back a value that nothing refers to any more.
+func (s *Spares[T]) Give(value *T) {
 	var zero T
 	if *value = zero; s.count < fifoKeptSlots {
 		s.push(value)
