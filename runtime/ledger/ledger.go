@@ -13,6 +13,7 @@ const (
 	Queues
 	Transport
 	Collectives
+	Checks
 	AllocMem
 	Requests
 	Messages
@@ -39,6 +40,7 @@ func (p Purpose) String() string {
 		Queues:        "queues",
 		Transport:     "transport buffers",
 		Collectives:   "collective buffers",
+		Checks:        "records for checks",
 		AllocMem:      "MPI_Alloc_mem blocks",
 		Requests:      "requests",
 		Messages:      "matched messages",

@@ -27,18 +27,21 @@ func (r *Request) Cancel() error {
 
 // withdraw drops an offer if it is still unmatched, and none of its data has been asked for.
 func (e *Engine) withdraw(from wire.PeerID, envelope wire.Envelope, send wire.Token) bool {
-	var found *Message
-	for place := range e.unexpected.Having(envelope) {
-		if m := messageOf(place); m.from == from && m.offer.Send == send && m.state.withSender() {
-			found = m
-			break
-		}
-	}
+	found := e.findOffer(from, envelope, send)
 	if found != nil {
 		e.unexpected.Remove(&found.place)
 		e.freeMessage(found)
 	}
 	return found != nil
+}
+
+func (e *Engine) findOffer(from wire.PeerID, envelope wire.Envelope, send wire.Token) *Message {
+	for place := range e.unexpected.Having(envelope) {
+		if m := messageOf(place); m.from == from && m.offer.Send == send && m.state.withSender() {
+			return m
+		}
+	}
+	return nil
 }
 
 func (e *Engine) withdrawn(r *Request) {

@@ -97,6 +97,12 @@ func (p *peer) onControl(header *wire.Header, payload []byte) {
 		if bytes, ok := bodyOf[int64](p, payload); ok {
 			p.onCredit(header.Kind, bytes)
 		}
+	case wire.Note:
+		p.onNote(int(header.Size), payload)
+	case wire.Store:
+		if offer, ok := bodyOf[wire.OfferBody](p, payload); ok {
+			e.store(p.id, header.Envelope, offer.Send)
+		}
 	case wire.Goodbye:
 		p.heardGoodbye, p.leaving, p.busy = true, true, true
 	default:

@@ -62,6 +62,10 @@ type Engine struct {
 	discarding bool // the rank is finalizing, and nobody will receive what arrives
 	pace       pace
 	helper     helper
+	observer   Observer
+	sentinel   Sentinel
+	awaited    Condition // of the latest sleep
+	notes      map[*Message][]byte
 
 	// Scratch values, which would escape to the Go heap if they were locals.
 	header wire.Header
@@ -147,6 +151,7 @@ func (f flushed) Done() bool {
 // Close stops the helper and closes the links. The caller must not own the engine, nor use it again.
 // Blocks of the arena stay mapped, as programs read their results after MPI_Finalize.
 func (e *Engine) Close() {
+	e.helper.visits.close()
 	e.helper.stop()
 	for _, p := range e.linked {
 		p.link.Close()

@@ -26,6 +26,7 @@ type helper struct {
 	stopped  chan struct{}
 	ready    [4]unix.EpollEvent
 	count    [8]byte
+	visits   visits
 }
 
 func (e *Engine) startHelper() (err error) {
@@ -106,6 +107,7 @@ func (e *Engine) help() bool {
 	}
 	owed := e.chase(e.now())
 	trimmed := e.trimRequestsIfDue()
+	e.helper.visits.run()
 	e.tellListeners()
 	e.news = true
 	e.wakeSleepers()

@@ -35,6 +35,7 @@ type Message struct {
 	from     wire.PeerID
 	state    whereabouts
 	unwanted bool // discarded while filling
+	noted    bool // it has an entry in Engine.notes
 
 	// Owner is the handle of the object whose error handler applies, once the message is claimed.
 	Owner uint32
@@ -84,6 +85,9 @@ func (e *Engine) newMessage(from wire.PeerID, envelope wire.Envelope, offer wire
 			return nil, err
 		}
 	}
+	if e.observer != nil {
+		e.keepNote(m)
+	}
 	return m, nil
 }
 
@@ -110,6 +114,9 @@ func (e *Engine) freeMessage(m *Message) {
 	if m.state == offered {
 		e.countOffer(m.from, -1)
 	}
+	if m.noted {
+		e.dropNote(m)
+	}
 	if m.data != nil {
 		e.ledger.Adjust(purpose, 1, 0)
 		e.heap.Free(m.data, purpose)
@@ -126,7 +133,7 @@ func (e *Engine) route(m *Message, matcher *Request) {
 	case matcher != nil:
 		e.matched(matcher, m)
 	case e.discarding && m.Envelope().Context.Channel() == wire.UserChannel:
-		e.Discard(m)
+		e.abandon(m)
 	default:
 		e.unexpected.Add(&m.place)
 		e.news = true
@@ -157,6 +164,9 @@ func (e *Engine) matched(r *Request, m *Message) {
 		return
 	}
 	r.expect(m.Envelope(), m.Unread())
+	if e.observer != nil && m.read == 0 {
+		e.observer.Matched(r, m.from, m.offer.Size, e.notes[m])
+	}
 	e.deliver(r, m)
 }
 
@@ -232,7 +242,7 @@ func (e *Engine) DiscardWhere(chosen func(wire.Envelope) bool) {
 	for m := range e.Unexpected() {
 		if chosen(m.Envelope()) {
 			e.Claim(m)
-			e.Discard(m)
+			e.abandon(m)
 		}
 	}
 }

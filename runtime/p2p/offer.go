@@ -49,6 +49,9 @@ func (p *peer) onAccept(header *wire.Header, accept wire.AcceptBody) {
 		p.violation("a request for bytes %d to %d of a %d-byte message", accept.From, accept.To, r.buffer.Size())
 		return
 	}
+	if observer := p.engine.observer; observer != nil {
+		observer.Fetching(r)
+	}
 	r.queue.unlist()
 	r.partner, r.cursor, r.end, r.last = accept.Receive, accept.From, accept.To, header.Flags&wire.Final != 0
 	if accept.Landing != 0 && p.local != nil {

@@ -29,6 +29,7 @@ type peer struct {
 	pullable     list[Request] // receives whose data the kernel could copy
 	lastPullSeen uint64
 	draining     bool
+	note         []byte // about its next message
 	account
 
 	id      wire.PeerID

@@ -44,7 +44,7 @@ func (e *Engine) advance() bool {
 			e.tasks.push(task)
 		}
 		if progressed || finished {
-			moved, e.news = true, true
+			moved, e.news, e.pace.timedOut = true, true, false
 		}
 	}
 	return moved

@@ -86,6 +86,7 @@ func (p *peer) onEager(header *wire.Header, payload []byte) bool {
 	switch {
 	case r != nil && r.kind == KindReceive:
 		r.expect(envelope, size)
+		p.observeMatch(r, size)
 		p.receiveEager(r, size, payload)
 	case r == nil && e.mayDefer && !p.draining:
 		return false // the program may be about to post its receive, which saves a copy
@@ -150,6 +151,7 @@ func (p *peer) onOffer(header *wire.Header, offer wire.OfferBody) {
 	}
 	if r := requestOf(e.posted.Take(envelope)); r != nil && r.kind == KindReceive {
 		r.expect(envelope, offer.Size)
+		p.observeMatch(r, offer.Size)
 		p.accept(r, offer, 0)
 	} else if m, err := e.newMessage(p.id, envelope, offer, offered); err != nil {
 		p.cannotStore(err)

@@ -83,6 +83,7 @@ type Request struct {
 	token       wire.Token
 	partner     wire.Token // the peer's request
 	pullFrom    uint64     // where the buffer's first byte lies in the sender's process, or 0
+	note        []byte     // an Observer's, until it is written
 
 	extras
 }

@@ -11,13 +11,14 @@ func (e *Engine) sendToSelf(send *Request) error {
 	r := requestOf(e.posted.Take(send.envelope))
 	if r != nil && r.kind == KindReceive {
 		r.expect(send.envelope, send.end)
+		e.peer(e.Self()).observeMatch(r, send.end)
 		datatype.Copy(r.buffer, send.buffer, r.end)
 		e.complete(r)
 		e.complete(send)
 		return nil
 	}
 	offer, state := wire.OfferBody{Size: send.end}, stored
-	if send.mode == Synchronous && r == nil {
+	if send.mode >= Synchronous && r == nil {
 		offer.Send, state = e.name(send), loopback
 	}
 	m, err := e.newMessage(e.Self(), send.envelope, offer, state)

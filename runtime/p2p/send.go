@@ -12,10 +12,12 @@ type Mode uint8
 const (
 	// Standard completes at once if the message is small and has credit.
 	Standard Mode = iota
-	// Synchronous completes only after a receive has matched.
-	Synchronous
 	// Urgent is Standard, and makes a peer that is away look at the message when this rank next waits.
 	Urgent
+	// Synchronous completes only after a receive has matched.
+	Synchronous
+	// held is Standard made Synchronous by an Observer, until Request.Unhold.
+	held
 )
 
 // NoPeer is the destination of a send to the null process.
@@ -59,6 +61,9 @@ func (e *Engine) SendInit(buffer datatype.Buffer, to wire.PeerID, envelope wire.
 func (e *Engine) postSend(r *Request) error {
 	r.cursor, r.end = 0, r.buffer.Size()
 	r.setStatus(wire.AnySource, wire.AnyTag, 0)
+	if e.observer != nil {
+		e.observeSend(r)
+	}
 	switch r.destination {
 	case NoPeer:
 		e.complete(r)
@@ -85,7 +90,7 @@ func (e *Engine) postSend(r *Request) error {
 }
 
 func (e *Engine) mayBeEager(r *Request) bool {
-	return r.end <= e.options.Settings.EagerLimit && r.mode != Synchronous
+	return r.end <= e.options.Settings.EagerLimit && r.mode < Synchronous
 }
 
 // announce writes as much of a send as has room, and says whether the next send may follow it.
@@ -93,6 +98,9 @@ func (e *Engine) mayBeEager(r *Request) bool {
 func (p *peer) announce(r *Request) bool {
 	e := p.engine
 	if r.stage == stageBacklog {
+		if r.note != nil && !p.writeNote(r) {
+			return false
+		}
 		charge := wire.Charge(r.end)
 		if !e.mayBeEager(r) || p.route.Credit < charge {
 			return p.offer(r)

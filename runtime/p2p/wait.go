@@ -34,6 +34,8 @@ type pace struct {
 	tests                uint
 	nextChase, nextProbe time.Duration
 	hoggedUntil          time.Duration
+	stillSince           time.Duration // quietSince, carried on through waits that timed out
+	timedOut             bool
 }
 
 // waiter is the state of one wait.
@@ -83,9 +85,12 @@ func (e *Engine) look(w *waiter, c Condition, moving bool) bool {
 	}
 	if w.moved {
 		w.moved, w.quietSince, w.nap, w.patient = false, now, firstNap, e.options.Crowded
+		if !e.pace.timedOut {
+			e.pace.stillSince = now
+		}
 	}
 	e.chaseIfDue(now)
-	if now >= w.deadline {
+	if e.pace.timedOut = now >= w.deadline; e.pace.timedOut {
 		return false
 	}
 	quiet := now - w.quietSince
@@ -129,6 +134,9 @@ func (e *Engine) sleep(w *waiter, c Condition, limit time.Duration) {
 	armed := bell.Arm()
 	if w.moved = e.advance(); !w.moved && !c.Done() {
 		e.gate.sleepers++
+		if e.awaited = c; e.sentinel != nil {
+			e.sentinel.Stalled(e.pace.stillSince, e.now())
+		}
 		e.stepAside()
 		rang := bell.Nap(armed, min(w.nap, limit))
 		e.stepBack()

@@ -48,6 +48,9 @@ type Link interface {
 	Chase() bool
 	// Flushed says whether all that was sent will arrive even if this process ends now.
 	Flushed() bool
+	// Traffic counts, in any unit, what Send has taken and what Poll has delivered.
+	// One end's sent equals the other's consumed when nothing is in flight.
+	Traffic() (sent, consumed uint64)
 	// Probe finds out whether the peer still lives. Err tells.
 	Probe()
 	// Err returns why the link has failed, or nil. Frames that arrived before can still be polled.

@@ -35,6 +35,10 @@ const (
 	Refund
 	// Goodbye is the last frame on a link. The other side answers with its own.
 	Goodbye
+	// Note carries a piece of what a checking sender says about its next message. Header.Size is the piece's offset.
+	Note
+	// Store asks that an offer with this envelope be treated as ShortOfCredit. The payload is its OfferBody.
+	Store
 )
 
 // Flags qualify a frame.
@@ -86,6 +90,9 @@ type AcceptBody struct {
 
 // MaxEager is the largest message that can travel with credit.
 const MaxEager = 64 << 10
+
+// MaxNote is the most bytes that the Note frames of one message carry.
+const MaxNote = 8 << 10
 
 // ChargePerMessage covers the record that holds an unreceived message.
 const ChargePerMessage = 272

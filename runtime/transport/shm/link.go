@@ -200,6 +200,9 @@ func (l *Link) Chase() bool {
 // Flushed implements transport.Link.
 func (l *Link) Flushed() bool { return l.greeted || l.err != nil }
 
+// Traffic implements transport.Link.
+func (l *Link) Traffic() (sent, consumed uint64) { return l.writer.Head, l.reader.tail }
+
 // Probe implements transport.Link.
 func (l *Link) Probe() { l.knock() }
 

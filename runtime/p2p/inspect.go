@@ -1,0 +1,105 @@
+package p2p
+
+import (
+	"iter"
+	"sync"
+	"time"
+
+	"tallympi/runtime/wire"
+)
+
+// Sentinel watches for hangs.
+type Sentinel interface {
+	// Stalled is called by a waiting thread that owns the engine, has just found nothing to do, and is about to sleep.
+	// since stays the same while it gets no further, even through waits that time out and are begun again.
+	Stalled(since, now time.Duration)
+}
+
+// Autonomous marks an Operation that completes with no help from any rank, so that waiting for it is no hang.
+type Autonomous interface {
+	Autonomous()
+}
+
+// SetSentinel sets the sentinel.
+func (e *Engine) SetSentinel(sentinel Sentinel) { e.sentinel = sentinel }
+
+// Waiting says whether a thread has let go of the engine while it waits.
+func (e *Engine) Waiting() bool { return e.gate.bell.Waiters > 0 }
+
+// Awaited returns the request that a stalled thread waits for, if that is all it waits for.
+func (e *Engine) Awaited() *Request {
+	if r, ok := e.awaited.(*Request); ok && e.gate.sleepers == 1 {
+		return r
+	}
+	return nil
+}
+
+// Probing returns what a stalled thread probes for.
+func (e *Engine) Probing() (wanted wire.Envelope, ok bool) {
+	if w, ok := e.awaited.(*watch); ok && w.probing && e.gate.sleepers == 1 {
+		return w.wanted, true
+	}
+	return wanted, false
+}
+
+// ShortOfCredit says whether a send is pending only because its receiver has no room to buffer it.
+func (r *Request) ShortOfCredit() bool {
+	return r.kind == KindSend && r.stage == stageOffered && r.engine.mayBeEager(r)
+}
+
+// Traffic is a link's transport.Link.Traffic.
+type Traffic struct {
+	Peer           wire.PeerID
+	Sent, Consumed uint64
+}
+
+// Traffic yields the counts of each link.
+func (e *Engine) Traffic() iter.Seq[Traffic] {
+	return func(yield func(Traffic) bool) {
+		for _, p := range e.linked {
+			sent, consumed := p.link.Traffic()
+			if !yield(Traffic{p.id, sent, consumed}) {
+				return
+			}
+		}
+	}
+}
+
+// mostVisits bounds the visits that wait while the program keeps the engine.
+const mostVisits = 64
+
+type visits struct {
+	sync.Mutex
+	waiting []func()
+	closed  bool
+}
+
+// Visit has the helper call a function as the engine's owner, after it has polled the links. Sleeping threads
+// then look again. Any thread may call Visit, even after Close. It does not wait, and says whether the visit was taken.
+func (e *Engine) Visit(visit func()) bool {
+	v := &e.helper.visits
+	v.Lock()
+	defer v.Unlock()
+	if v.closed || len(v.waiting) == mostVisits {
+		return false
+	}
+	v.waiting = append(v.waiting, visit)
+	e.helper.poke()
+	return true
+}
+
+func (v *visits) run() {
+	v.Lock()
+	due := v.waiting
+	v.waiting = nil
+	v.Unlock()
+	for _, visit := range due {
+		visit()
+	}
+}
+
+func (v *visits) close() {
+	v.Lock()
+	defer v.Unlock()
+	v.closed, v.waiting = true, nil
+}
