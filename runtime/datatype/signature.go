@@ -57,26 +57,33 @@ func (c *contents) finish() {
 }
 
 // Basics yields the signature of count items as runs: a basic type, and how many of it.
-func (t *Type) Basics(count int64) iter.Seq2[*Type, int64] {
-	return func(yield func(*Type, int64) bool) { t.eachBasic(count, yield) }
+func (t *Type) Basics(count int64) iter.Seq2[*Type, int64] { return t.BasicsAfter(count, 0) }
+
+// BasicsAfter is Basics without the first skip basic items.
+func (t *Type) BasicsAfter(count, skip int64) iter.Seq2[*Type, int64] {
+	return func(yield func(*Type, int64) bool) { t.eachBasic(count, skip, yield) }
 }
 
-func (t *Type) eachBasic(count int64, yield func(*Type, int64) bool) bool {
-	if count == 0 || t.size == 0 {
+func (t *Type) eachBasic(count, skip int64, yield func(*Type, int64) bool) bool {
+	if skip >= count*t.basics {
 		return true
 	}
 	if t.basic != nil {
-		return yield(t.basic, count*t.basics)
+		return yield(t.basic, count*t.basics-skip)
 	}
-	for range count {
+	for count, skip = count-skip/t.basics, skip%t.basics; count > 0; count-- {
 		for _, m := range t.members {
-			if !m.of.eachBasic(m.count, yield) {
+			if !m.of.eachBasic(m.count, skip, yield) {
 				return false
 			}
+			skip = max(skip-m.count*m.of.basics, 0)
 		}
 	}
 	return true
 }
+
+// BasicCount is the number of basic items in one item.
+func (t *Type) BasicCount() int64 { return t.basics }
 
 // Count is MPI_Get_count: how many items make the given bytes, and whether they do so exactly.
 func (t *Type) Count(bytes int64) (count int64, whole bool) {
