@@ -22,19 +22,23 @@ type int128 struct {
 	high int64
 }
 
-func sumKernels() (k kernels) {
-	k.setWrapping(sum[uint8], sum[uint16], sum[uint32], sum[uint64], each(int128.add))
+func sumKernels(v vectors) (k kernels) {
+	k.setUnsigned(sum[uint8], sum[uint16], sum[uint32], sum[uint64])
 	k.setReal(sum[float32], sum[float64], func(f *softfloat.Format) kernel { return soft(f, softfloat.Number.Add) })
+	v.apply("sum", &k)
+	k.ignoreSigns(each(int128.add))
 	for format, part := range k.scalars {
 		k.complexes[format] = scaled(part, 2)
 	}
 	return k
 }
 
-func prodKernels() (k kernels) {
-	k.setWrapping(product[uint8], product[uint16], product[uint32], product[uint64], each(int128.multiply))
+func prodKernels(v vectors) (k kernels) {
+	k.setUnsigned(product[uint8], product[uint16], product[uint32], product[uint64])
 	k.setReal(product[float32], product[float64],
 		func(f *softfloat.Format) kernel { return soft(f, softfloat.Number.Multiply) })
+	v.apply("prod", &k)
+	k.ignoreSigns(each(int128.multiply))
 	k.complexes[datatype.FormatFloat32], k.complexes[datatype.FormatFloat64] = product[complex64], product[complex128]
 	for format, f := range softFormats() {
 		k.complexes[format] = softComplexProduct(f)
@@ -42,17 +46,19 @@ func prodKernels() (k kernels) {
 	return k
 }
 
-func minKernels() (k kernels) {
+func minKernels(v vectors) (k kernels) {
 	k.setSigned(least[int8], least[int16], least[int32], least[int64], each(int128.least))
 	k.setUnsigned(least[uint8], least[uint16], least[uint32], least[uint64])
 	k.setReal(least[float32], least[float64], func(f *softfloat.Format) kernel { return soft(f, softLeast) })
+	v.apply("min", &k)
 	return k
 }
 
-func maxKernels() (k kernels) {
+func maxKernels(v vectors) (k kernels) {
 	k.setSigned(greatest[int8], greatest[int16], greatest[int32], greatest[int64], each(int128.greatest))
 	k.setUnsigned(greatest[uint8], greatest[uint16], greatest[uint32], greatest[uint64])
 	k.setReal(greatest[float32], greatest[float64], func(f *softfloat.Format) kernel { return soft(f, softGreatest) })
+	v.apply("max", &k)
 	return k
 }
 
@@ -60,10 +66,10 @@ func (k *kernels) setSigned(bySize ...kernel) { copy(k.scalars[datatype.FormatIn
 
 func (k *kernels) setUnsigned(bySize ...kernel) { copy(k.scalars[datatype.FormatUint8:], bySize) }
 
-// setWrapping is for operations that do not depend on the sign.
-func (k *kernels) setWrapping(of8, of16, of32, of64, of128 kernel) {
-	k.setSigned(of8, of16, of32, of64, of128)
-	k.setUnsigned(of8, of16, of32, of64)
+// ignoreSigns uses the unsigned kernels for signed values too.
+func (k *kernels) ignoreSigns(of128 kernel) {
+	k.setSigned(k.scalars[datatype.FormatUint8 : datatype.FormatUint64+1]...)
+	k.scalars[datatype.FormatInt128] = of128
 }
 
 func (k *kernels) setReal(of32, of64 kernel, other func(*softfloat.Format) kernel) {

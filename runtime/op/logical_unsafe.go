@@ -1,18 +1,28 @@
 package op
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"tallympi/runtime/datatype"
+)
 
 // bitwiseKernels applies an operation a word at a time, whatever the size of the values.
-func bitwiseKernels(onBytes, onWords kernel) (k kernels) {
+func bitwiseKernels(v vectors, op string, onBytes, onWords kernel) (k kernels) {
 	bytes := func(dst, a, b unsafe.Pointer, n int64) {
 		onWords(dst, a, b, n/8)
 		if done := n &^ 7; done < n {
 			onBytes(unsafe.Add(dst, done), unsafe.Add(a, done), unsafe.Add(b, done), n-done)
 		}
 	}
-	k.setWrapping(bytes, scaled(bytes, 2), scaled(bytes, 4), onWords, scaled(onWords, 2))
+	bytes = v[vectorKey{op, datatype.FormatUint8}].around(bytes, 1)
+	k.setUnsigned(bytes, scaled(bytes, 2), scaled(bytes, 4), scaled(bytes, 8))
+	k.ignoreSigns(scaled(bytes, 16))
 	return k
 }
+
+func andKernels(v vectors) kernels { return bitwiseKernels(v, "and", bitAnd[uint8], bitAnd[uint64]) }
+func orKernels(v vectors) kernels  { return bitwiseKernels(v, "or", bitOr[uint8], bitOr[uint64]) }
+func xorKernels(v vectors) kernels { return bitwiseKernels(v, "xor", bitXor[uint8], bitXor[uint64]) }
 
 func bitAnd[T unsigned](dst, a, b unsafe.Pointer, n int64) {
 	out, left, right := operands[T](dst, a, b, n)
@@ -56,7 +66,8 @@ func (t truth) of(a, b bool) uint8 {
 
 func logicalKernels(t truth) (k kernels) {
 	of128 := each(func(a, b int128) int128 { return int128{low: uint64(t.of(a != int128{}, b != int128{}))} })
-	k.setWrapping(logic[uint8](t), logic[uint16](t), logic[uint32](t), logic[uint64](t), of128)
+	k.setUnsigned(logic[uint8](t), logic[uint16](t), logic[uint32](t), logic[uint64](t))
+	k.ignoreSigns(of128)
 	return k
 }
 

@@ -24,15 +24,17 @@ const (
 	bitwise    = datatype.FamilyInteger | datatype.FamilyByte
 )
 
+var available vectors = vectorKernels()
+
 // The predefined operations, with the standard ABI's handles.
 var (
-	Sum    = predefined(0x21, "MPI_SUM", arithmetic, sumKernels())
-	Min    = predefined(0x22, "MPI_MIN", ordered, minKernels())
-	Max    = predefined(0x23, "MPI_MAX", ordered, maxKernels())
-	Prod   = predefined(0x24, "MPI_PROD", arithmetic, prodKernels())
-	BAnd   = predefined(0x28, "MPI_BAND", bitwise, bitwiseKernels(bitAnd[uint8], bitAnd[uint64]))
-	BOr    = predefined(0x29, "MPI_BOR", bitwise, bitwiseKernels(bitOr[uint8], bitOr[uint64]))
-	BXor   = predefined(0x2a, "MPI_BXOR", bitwise, bitwiseKernels(bitXor[uint8], bitXor[uint64]))
+	Sum    = predefined(0x21, "MPI_SUM", arithmetic, sumKernels(available))
+	Min    = predefined(0x22, "MPI_MIN", ordered, minKernels(available))
+	Max    = predefined(0x23, "MPI_MAX", ordered, maxKernels(available))
+	Prod   = predefined(0x24, "MPI_PROD", arithmetic, prodKernels(available))
+	BAnd   = predefined(0x28, "MPI_BAND", bitwise, andKernels(available))
+	BOr    = predefined(0x29, "MPI_BOR", bitwise, orKernels(available))
+	BXor   = predefined(0x2a, "MPI_BXOR", bitwise, xorKernels(available))
 	LAnd   = predefined(0x30, "MPI_LAND", logical, logicalKernels(truthOfAnd))
 	LOr    = predefined(0x31, "MPI_LOR", logical, logicalKernels(truthOfOr))
 	LXor   = predefined(0x32, "MPI_LXOR", logical, logicalKernels(truthOfXor))
@@ -52,8 +54,8 @@ var byHandle = func() (table [0x20]*Op) {
 	return table
 }()
 
-func predefined(handle uint32, name string, families datatype.Family, plain kernels) *Op {
-	return &Op{Handle: handle, name: name, families: families, commutative: true, kernels: &plain}
+func predefined(handle uint32, name string, families datatype.Family, k kernels) *Op {
+	return &Op{Handle: handle, name: name, families: families, commutative: true, kernels: &k}
 }
 
 // Named returns the predefined operation with the given handle, or nil.

@@ -1,0 +1,5 @@
+package op
+
+const vectorBlock = 128
+
+func vectorKernels() map[vectorKey]vectorKernel { return nil }
