@@ -5,13 +5,15 @@ import "slices"
 type attribute struct {
 	key      *Key
 	value    Value
+	serial   uint64
 	deleting bool // its callback is running, and must not run again
 }
 
-// Set holds one object's attributes, oldest first. The zero value is empty.
-// A callback may change the Set, so no position in it is kept across one.
+// Set holds one object's attributes, oldest first. The zero value is empty, and an emptied one keeps its memory.
+// A callback may change the Set, so only an attribute's serial number is kept across one.
 type Set struct {
-	attributes []*attribute
+	attributes []attribute
+	added      uint64
 }
 
 // Empty reports whether there are no attributes.
@@ -48,7 +50,7 @@ func (s *Set) Delete(owner Object, key *Key) error {
 // Clear deletes all attributes, newest first, and stops at the first callback that fails.
 func (s *Set) Clear(owner Object) error {
 	for !s.Empty() {
-		if err := s.remove(owner, s.attributes[len(s.attributes)-1]); err != nil {
+		if err := s.remove(owner, &s.attributes[len(s.attributes)-1]); err != nil {
 			return err
 		}
 	}
@@ -58,24 +60,28 @@ func (s *Set) Clear(owner Object) error {
 // Discard deletes all attributes of an object that is going away whatever the callbacks say.
 func (s *Set) Discard(owner Object) {
 	for s.Clear(owner) != nil && !s.Empty() {
-		s.forget(s.attributes[len(s.attributes)-1])
+		s.forget(len(s.attributes) - 1)
 	}
 }
 
 // CopyTo gives a new object what the keys' copy callbacks make of this one's attributes.
 // After an error the caller should Discard the target.
 func (s *Set) CopyTo(target *Set, owner Object) error {
-	for _, original := range slices.Clone(s.attributes) {
-		if original.key.Copy != nil && slices.Contains(s.attributes, original) {
-			if err := target.copyFrom(owner, original); err != nil {
-				return err
-			}
+	newest := s.added
+	for at := 0; at < len(s.attributes) && s.attributes[at].serial <= newest; {
+		original := s.attributes[at]
+		if err := target.copyFrom(owner, original); err != nil {
+			return err
 		}
+		at, _ = s.position(original.serial + 1)
 	}
 	return nil
 }
 
-func (s *Set) copyFrom(owner Object, original *attribute) error {
+func (s *Set) copyFrom(owner Object, original attribute) error {
+	if original.key.Copy == nil {
+		return nil
+	}
 	original.key.uses++
 	defer original.key.drop()
 	value, keep, err := original.key.Copy(owner, original.value)
@@ -87,34 +93,39 @@ func (s *Set) copyFrom(owner Object, original *attribute) error {
 
 func (s *Set) add(key *Key, value Value) {
 	key.uses++
-	s.attributes = append(s.attributes, &attribute{key: key, value: value})
+	s.added++
+	s.attributes = append(s.attributes, attribute{key: key, value: value, serial: s.added})
 }
 
-func (s *Set) remove(owner Object, a *attribute) error {
+func (s *Set) remove(owner Object, a *attribute) (err error) {
+	serial := a.serial
 	if a.key.Delete != nil && !a.deleting {
 		a.deleting = true
-		err := a.key.Delete(owner, a.value)
-		a.deleting = false
-		if err != nil {
-			return err
-		}
+		err = a.key.Delete(owner, a.value)
 	}
-	s.forget(a)
-	return nil
+	if at, found := s.position(serial); found && err == nil {
+		s.forget(at)
+	} else if found {
+		s.attributes[at].deleting = false
+	}
+	return err
 }
 
-func (s *Set) forget(a *attribute) {
-	if at := slices.Index(s.attributes, a); at >= 0 {
-		s.attributes = slices.Delete(s.attributes, at, at+1)
-		a.key.drop()
-	}
+func (s *Set) forget(at int) {
+	key := s.attributes[at].key
+	s.attributes = slices.Delete(s.attributes, at, at+1)
+	key.drop()
+}
+
+func (s *Set) position(serial uint64) (int, bool) {
+	return slices.BinarySearchFunc(s.attributes, serial, func(a attribute, serial uint64) int { return int(a.serial - serial) })
 }
 
 // find prefers the newest, since a delete callback may set its own key again.
 func (s *Set) find(key *Key) *attribute {
-	for _, a := range slices.Backward(s.attributes) {
-		if a.key == key {
-			return a
+	for at := range slices.Backward(s.attributes) {
+		if s.attributes[at].key == key {
+			return &s.attributes[at]
 		}
 	}
 	return nil

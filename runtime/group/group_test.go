@@ -35,6 +35,7 @@ func requireMembers(t require.TestingT, want []wire.PeerID, g *group.Group) {
 }
 
 func TestAlgebraAgreesWithLists(t *testing.T) {
+	var maker group.Maker
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawPeers(t, "a"), drawPeers(t, "b")
 		keep := func(from, other []wire.PeerID, in bool) []wire.PeerID {
@@ -42,9 +43,9 @@ func TestAlgebraAgreesWithLists(t *testing.T) {
 		}
 		ga, gb := group.Of(a), group.Of(b)
 		requireMembers(t, a, ga)
-		requireMembers(t, slices.Concat(a, keep(b, a, false)), group.Union(ga, gb))
-		requireMembers(t, keep(a, b, true), group.Intersection(ga, gb))
-		requireMembers(t, keep(a, b, false), group.Difference(ga, gb))
+		requireMembers(t, slices.Concat(a, keep(b, a, false)), maker.Union(ga, gb))
+		requireMembers(t, keep(a, b, true), maker.Intersection(ga, gb))
+		requireMembers(t, keep(a, b, false), maker.Difference(ga, gb))
 
 		want := group.Unequal
 		if slices.Equal(a, b) {
@@ -57,13 +58,14 @@ func TestAlgebraAgreesWithLists(t *testing.T) {
 }
 
 func TestRangesSelectRanks(t *testing.T) {
+	var maker group.Maker
 	all := group.Range(0, universe)
-	ranks, err := all.Expand([][3]int32{{7, 2, -2}, {0, 0, 5}})
+	ranks, err := maker.Expand(all, [][3]int32{{7, 2, -2}, {0, 0, 5}})
 	require.NoError(t, err)
-	included, err := all.Include(ranks)
+	included, err := maker.Include(all, ranks)
 	require.NoError(t, err)
 	requireMembers(t, []wire.PeerID{7, 5, 3, 0}, included)
-	excluded, err := all.Exclude(ranks)
+	excluded, err := maker.Exclude(all, ranks)
 	require.NoError(t, err)
 	requireMembers(t, []wire.PeerID{1, 2, 4, 6}, excluded)
 
@@ -73,15 +75,16 @@ func TestRangesSelectRanks(t *testing.T) {
 }
 
 func TestBadRanksAreRefused(t *testing.T) {
+	var maker group.Maker
 	all := group.Range(0, universe)
 	for triplet, class := range map[[3]int32]mpierr.Class{
 		{0, 3, 0}: mpierr.Arg, {3, 0, 1}: mpierr.Arg, {-1, 3, 1}: mpierr.Rank, {0, math.MaxInt32, 1}: mpierr.Rank,
 	} {
-		_, err := all.Expand([][3]int32{triplet})
+		_, err := maker.Expand(all, [][3]int32{triplet})
 		require.Equal(t, class, mpierr.ClassOf(err), triplet)
 	}
-	_, err := all.Include([]int32{1, 1})
+	_, err := maker.Include(all, []int32{1, 1})
 	require.ErrorContains(t, err, "rank 1 is named twice")
-	_, err = all.Exclude([]int32{universe})
+	_, err = maker.Exclude(all, []int32{universe})
 	require.Equal(t, mpierr.Rank, mpierr.ClassOf(err))
 }

@@ -127,6 +127,12 @@ func (i *Info) All() iter.Seq2[string, string] {
 // Clone returns an independent copy, which is never nil.
 func (i *Info) Clone() *Info { return &Info{pairs: slices.Clone(i.entries())} }
 
+// Assign makes i a copy of another Info, in the memory that it has.
+func (i *Info) Assign(from *Info) {
+	clear(i.pairs)
+	i.pairs = append(i.pairs[:0], from.entries()...)
+}
+
 func (i *Info) entries() []pair {
 	if i == nil {
 		return nil

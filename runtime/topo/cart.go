@@ -10,7 +10,7 @@ import (
 // Cart is a grid, numbered in row-major order. With no dimensions it has one point.
 type Cart struct {
 	Dims    []int32
-	Periods []bool
+	Periods []int32 // 1 for a dimension that wraps, else 0
 
 	size      int
 	rank      int
@@ -25,17 +25,19 @@ func CartSize(dims []int32, available int) (int, error) {
 			return 0, mpierr.New(mpierr.Dims, "dimension %d of the grid has size %d", i, dim)
 		}
 		if size *= int(dim); size > available {
-			return 0, mpierr.New(mpierr.Arg, "a grid of %v needs more than the communicator's %d ranks", dims, available)
+			return 0, mpierr.New(mpierr.Arg, "a grid of %v needs more than the communicator's %d ranks", slices.Clone(dims), available)
 		}
 	}
 	return size, nil
 }
 
-// NewCart returns a rank's view of a grid that CartSize accepted.
-func NewCart(dims []int32, periods []bool, rank int) *Cart {
-	c := &Cart{Dims: slices.Clone(dims), Periods: slices.Clone(periods), size: 1, rank: rank}
-	for _, dim := range dims {
+func newCart(dims, periods []int32, rank int) *Cart {
+	c := &Cart{Dims: slices.Clone(dims), Periods: make([]int32, len(dims)), size: 1, rank: rank}
+	for i, dim := range dims {
 		c.size *= int(dim)
+		if periods[i] != 0 {
+			c.Periods[i] = 1
+		}
 	}
 	for dimension := range dims {
 		c.neighbors = append(c.neighbors, c.step(dimension, -1), c.step(dimension, 1))
@@ -88,28 +90,16 @@ func (c *Cart) Shift(dimension, displacement int) (source, destination int32, er
 	return c.step(dimension, -displacement), c.step(dimension, displacement), nil
 }
 
-// Sub returns the subgrid through this rank that spans the kept dimensions, and its members' ranks in c.
-func (c *Cart) Sub(keep []bool) (*Cart, []int32) {
-	var dims []int32
-	var periods []bool
-	members := []int32{0}
-	for i, dim := range c.Dims {
-		from, to := int32(0), dim
-		if keep[i] {
-			dims, periods = append(dims, dim), append(periods, c.Periods[i])
-		} else {
-			own, _ := c.position(i)
-			from, to = int32(own), int32(own)+1
+// InSub reports whether a rank lies in the subgrid that Maker.Sub returns.
+func (c *Cart) InSub(keep []int32, rank int) bool {
+	own := c.rank
+	for i, dim := range slices.Backward(c.Dims) {
+		if keep[i] == 0 && rank%int(dim) != own%int(dim) {
+			return false
 		}
-		next := make([]int32, 0, len(members)*int(to-from))
-		for _, prefix := range members {
-			for coord := from; coord < to; coord++ {
-				next = append(next, prefix*dim+coord)
-			}
-		}
-		members = next
+		rank, own = rank/int(dim), own/int(dim)
 	}
-	return NewCart(dims, periods, slices.Index(members, int32(c.rank))), members
+	return true
 }
 
 // position returns this rank's coordinate in a dimension, and the distance in ranks between neighbours along it.
@@ -132,7 +122,7 @@ func (c *Cart) step(dimension, displacement int) int32 {
 
 func (c *Cart) wrap(dimension, coord int) (int, bool) {
 	dim := int(c.Dims[dimension])
-	if c.Periods[dimension] {
+	if c.Periods[dimension] != 0 {
 		return (coord%dim + dim) % dim, true
 	}
 	return coord, coord >= 0 && coord < dim

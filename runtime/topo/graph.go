@@ -34,11 +34,6 @@ func CheckGraph(index, edges []int32, available int) error {
 	return nil
 }
 
-// NewGraph returns a rank's view of a graph that CheckGraph accepted.
-func NewGraph(index, edges []int32, rank int) *Graph {
-	return &Graph{Index: slices.Clone(index), Edges: slices.Clone(edges), rank: rank}
-}
-
 // Kind returns KindGraph.
 func (*Graph) Kind() Kind { return KindGraph }
 
@@ -84,8 +79,7 @@ func (e Edges) Check(size int) error {
 	return nil
 }
 
-// Clone returns a copy that does not point into the user's arrays.
-func (e Edges) Clone() Edges { return Edges{slices.Clone(e.Ranks), slices.Clone(e.Weights)} }
+func (e Edges) clone() Edges { return Edges{slices.Clone(e.Ranks), slices.Clone(e.Weights)} }
 
 // DistGraph is a topology of which each rank knows only its own edges.
 type DistGraph struct {

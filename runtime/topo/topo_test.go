@@ -53,13 +53,14 @@ func TestFillDimsKeepsWhatIsGiven(t *testing.T) {
 }
 
 func TestCartAgreesWithCoordinates(t *testing.T) {
+	var maker topo.Maker
 	rapid.Check(t, func(t *rapid.T) {
 		dims := rapid.SliceOfN(rapid.Int32Range(1, 4), 1, 4).Draw(t, "dims")
-		flags := rapid.SliceOfN(rapid.Bool(), len(dims), len(dims))
+		flags := rapid.SliceOfN(rapid.Int32Range(0, 2), len(dims), len(dims))
 		size, err := topo.CartSize(dims, math.MaxInt32)
 		require.NoError(t, err)
 		rank := rapid.IntRange(0, size-1).Draw(t, "rank")
-		cart := topo.NewCart(dims, flags.Draw(t, "periods"), rank)
+		cart := maker.Cart(dims, flags.Draw(t, "periods"), rank).(*topo.Cart)
 		coordsOf := func(rank int) []int32 {
 			coords := make([]int32, len(dims))
 			require.NoError(t, cart.Coords(rank, coords))
@@ -78,19 +79,20 @@ func TestCartAgreesWithCoordinates(t *testing.T) {
 		require.EqualValues(t, want, destination)
 
 		keep := flags.Draw(t, "keep")
-		var members []int32
+		var members []int
 		for other := range size {
 			coords := coordsOf(other)
 			for i, own := range coordsOf(rank) {
-				if keep[i] {
+				if keep[i] != 0 {
 					coords[i] = own
 				}
 			}
-			if slices.Equal(coords, coordsOf(rank)) {
-				members = append(members, int32(other))
+			require.Equal(t, slices.Equal(coords, coordsOf(rank)), cart.InSub(keep, other))
+			if cart.InSub(keep, other) {
+				members = append(members, other)
 			}
 		}
-		_, got := cart.Sub(keep)
-		require.Equal(t, members, got)
+		sub := maker.Sub(cart, keep).(*topo.Cart)
+		require.Equal(t, maker.Cart(sub.Dims, sub.Periods, slices.Index(members, rank)), sub)
 	})
 }
