@@ -2,6 +2,8 @@
 package comm
 
 import (
+	"strings"
+
 	"tallympi/runtime/attr"
 	"tallympi/runtime/group"
 	"tallympi/runtime/mpierr"
@@ -25,6 +27,8 @@ type Comm struct {
 	topology topo.Topology
 	name     string
 	hints    hints
+
+	spansJobs bool
 }
 
 // Context returns the context of the user's messages.
@@ -70,7 +74,9 @@ func (c *Comm) RequireIntra() error {
 func (c *Comm) Name() string { return c.name }
 
 // SetName names the communicator on this rank.
-func (c *Comm) SetName(name string) { c.name = name[:min(len(name), MaxName)] }
+func (c *Comm) SetName(name string) {
+	c.name = c.registry.names.Copy(strings.TrimRight(name[:min(len(name), MaxName)], " "))
+}
 
 // Dup returns a communicator with the same groups and topology. It sends nothing.
 func (c *Comm) Dup() (*Comm, error) {
@@ -84,7 +90,11 @@ func (c *Comm) Dup() (*Comm, error) {
 // Free ends this rank's use of the communicator, whose memory the next one may get.
 // Operations under way go on. The caller has deleted the attributes.
 func (c *Comm) Free() {
-	c.registry.remove(c)
+	if c.spansJobs {
+		c.registry.retire(c)
+	} else {
+		c.registry.remove(c)
+	}
 }
 
 // Compare tells how alike two communicators are.

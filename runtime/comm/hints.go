@@ -7,8 +7,11 @@ import (
 	"tallympi/runtime/info"
 )
 
-// MemoryKinds is the value of mpi_memory_alloc_kinds: the kinds of memory that buffers may be in.
-const MemoryKinds = "mpi,system"
+// The kinds of memory that buffers may be in, as a hint.
+const (
+	MemoryKindsKey = "mpi_memory_alloc_kinds"
+	MemoryKinds    = "mpi,system"
+)
 
 // Assertion is a promise that the user makes about a communicator, through a hint.
 type Assertion uint8
@@ -59,16 +62,15 @@ func (c *Comm) SetHints(given *info.Info) {
 	}
 }
 
-// Hints returns the hints in use.
-func (c *Comm) Hints() *info.Info {
-	used := info.Of("mpi_memory_alloc_kinds", MemoryKinds)
+// ReportHints adds the hints in use to an Info.
+func (c *Comm) ReportHints(used *info.Info) {
+	used.Put(MemoryKindsKey, MemoryKinds)
 	for a := range assertions {
 		used.Put(a.String(), strconv.FormatBool(c.hints.asserted[a]))
 	}
 	if c.hints.memoryKinds != "" {
 		used.Put(assertedKindsKey, c.hints.memoryKinds)
 	}
-	return used
 }
 
 func supportsMemory(kinds string) bool {

@@ -5,7 +5,6 @@ import (
 
 	"tallympi/runtime/group"
 	"tallympi/runtime/mpierr"
-	"tallympi/runtime/wire"
 )
 
 const (
@@ -25,13 +24,8 @@ func (r *Registry) ProcessSet(name string) (*group.Group, error) {
 	case strings.EqualFold(name, selfSet):
 		return r.self.local, nil
 	case strings.EqualFold(name, hostSet):
-		var peers []wire.PeerID
-		for _, peer := range r.world.local.All() {
-			if r.engine.Host(peer) == r.engine.Host(r.engine.Self()) {
-				peers = append(peers, peer)
-			}
-		}
-		return group.Of(peers), nil
+		e, world := r.engine, r.world.local
+		return r.Groups.Filter(world, func(rank int) bool { return e.Host(world.Peer(rank)) == e.Host(e.Self()) }), nil
 	}
 	return nil, mpierr.New(mpierr.Arg, "there is no process set %q; there are %s", name, strings.Join(ProcessSets(), ", "))
 }

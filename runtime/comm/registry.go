@@ -7,15 +7,24 @@ import (
 	"tallympi/runtime/group"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
+	"tallympi/runtime/topo"
 	"tallympi/runtime/wire"
 )
 
 // Registry holds one rank's live communicators.
 type Registry struct {
+	Groups group.Maker
+
 	engine      *p2p.Engine
 	live        map[wire.Context]*Comm
-	invented    uint64 // calls of freshContext
+	retired     []*Comm // freed, but live while requests name their peers in other jobs
+	invented    uint64  // calls of freshContext
 	world, self *Comm
+
+	spare      recycle.Pool[Comm]
+	names      recycle.Strings
+	topologies topo.Maker
 }
 
 // NewWorld returns the registry of a rank in a job of the given size.
@@ -30,6 +39,7 @@ func NewWorld(e *p2p.Engine, size int) (*Registry, error) {
 		return nil, err
 	}
 	r.world.name, r.self.name = "MPI_COMM_WORLD", "MPI_COMM_SELF"
+	e.JudgeReceives(r.hopeless)
 	return r, nil
 }
 
@@ -48,7 +58,7 @@ func (r *Registry) All() iter.Seq[*Comm] { return maps.Values(r.live) }
 // Close frees every communicator that is left.
 func (r *Registry) Close() {
 	for c := range r.All() {
-		c.Free()
+		r.remove(c)
 	}
 }
 
@@ -58,11 +68,23 @@ func (r *Registry) add(context wire.Context, local, remote *group.Group) (*Comm,
 		return nil, mpierr.New(mpierr.Intern, "two live communicators hash to the context %#x", uint64(context))
 	}
 	rank, _ := local.Rank(r.engine.Self())
-	c := &Comm{registry: r, context: context, rank: rank, local: local, remote: remote}
+	c := r.spare.Get()
+	*c = Comm{Attributes: c.Attributes, registry: r, context: context, rank: rank, local: local, remote: remote}
+	c.spansJobs = r.Hold(local)
+	if remote != nil && r.Hold(remote) {
+		c.spansJobs = true
+	}
 	r.live[context] = c
 	return c, nil
 }
 
 func (r *Registry) remove(c *Comm) {
+	if c.spansJobs {
+		r.Drop(c.local)
+		if c.remote != nil {
+			r.Drop(c.remote)
+		}
+	}
 	delete(r.live, c.context)
+	r.spare.Put(c)
 }

@@ -7,6 +7,7 @@ func (r *Request) Cancel() error {
 	e := r.engine
 	switch {
 	case r.Done():
+		r.cancelIfUnanswerable()
 	case r.kind == KindOperation:
 		return r.operation.Cancel(r)
 	case r.stage == stagePosted:
@@ -47,14 +48,4 @@ func (e *Engine) findOffer(from wire.PeerID, envelope wire.Envelope, send wire.T
 func (e *Engine) withdrawn(r *Request) {
 	r.cancelled = true
 	e.finish(r)
-}
-
-// FailReceives completes with an error the posted receives whose envelope is chosen.
-func (e *Engine) FailReceives(chosen func(wire.Envelope) bool, err error) {
-	for r := range e.Requests() {
-		if r.stage == stagePosted && chosen(r.envelope) {
-			e.posted.Remove(&r.place)
-			r.Complete(Status{Source: r.envelope.Source, Tag: r.envelope.Tag}, err)
-		}
-	}
 }

@@ -116,6 +116,8 @@ func (p *peer) lose(cause error) {
 		if r.peer == p {
 			r.err = p.err
 			e.finish(r)
+		} else if r.stage == stagePosted {
+			e.failIfHopeless(r)
 		}
 	}
 	for _, tell := range e.peers.onLoss {

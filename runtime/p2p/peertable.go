@@ -9,6 +9,7 @@ type peerTable struct {
 	foreign map[wire.Process]*peer
 	vacant  []wire.PeerID
 	onLoss  []func(wire.PeerID, error)
+	judge   func(wire.Envelope) error
 }
 
 func (t *peerTable) init(ranks int) {

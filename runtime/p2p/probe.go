@@ -3,12 +3,16 @@ package p2p
 import "tallympi/runtime/wire"
 
 // Probe waits for a message that a receive would match, and leaves it in the queue.
-func (e *Engine) Probe(wanted wire.Envelope) *Message {
+// It fails if all who could send one are lost.
+func (e *Engine) Probe(wanted wire.Envelope) (*Message, error) {
 	if m := e.Find(wanted); m != nil {
-		return m
+		return m, nil
 	}
 	e.await(watch{engine: e, probing: true, wanted: wanted})
-	return e.Find(wanted)
+	if m := e.Find(wanted); m != nil {
+		return m, nil
+	}
+	return nil, e.hopeless(wanted)
 }
 
 // Iprobe returns the message that a receive would match now, or nil.
@@ -33,7 +37,7 @@ type watch struct {
 
 func (w *watch) Done() bool {
 	if w.probing {
-		return w.engine.Find(w.wanted) != nil
+		return w.engine.Find(w.wanted) != nil || w.engine.hopeless(w.wanted) != nil
 	}
 	return w.engine.completions != w.completions
 }

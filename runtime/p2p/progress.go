@@ -90,6 +90,9 @@ func (e *Engine) chase(now time.Duration) (owed bool) {
 			p.link.Probe()
 		}
 		if err := p.link.Err(); err != nil {
+			for _, t := range e.transports {
+				t.Serve(e) // its last words may be behind a greeting that is still to be heard
+			}
 			p.drain()
 			p.lose(err)
 		}

@@ -155,7 +155,7 @@ func TestASteadyExchangeAllocatesNothing(t *testing.T) {
 		exchange := func() {
 			for _, size := range []int{8, 20 << 10, 100 << 10} {
 				r, _ := e.Isend(datatype.Bytes(data[:size]), other, envelope(self, 0), p2p.Standard)
-				e.Probe(envelope(int(other), 0))
+				_, _ = e.Probe(envelope(int(other), 0))
 				_, _ = e.Recv(datatype.Bytes(data[100<<10:]), envelope(int(other), 0))
 				e.Wait(r)
 				r.Free()

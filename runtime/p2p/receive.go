@@ -58,6 +58,9 @@ func (e *Engine) postReceive(r *Request) {
 	} else {
 		r.stage = stagePosted
 		e.posted.Add(&r.place, r.envelope)
+		if len(e.peers.foreign) > 0 {
+			e.failIfHopeless(r)
+		}
 	}
 }
 
