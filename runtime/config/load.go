@@ -142,3 +142,14 @@ func Lookup(environ []string, name string) (string, bool) {
 	}
 	return "", false
 }
+
+// Override returns a copy of environ with the given NAME=value entries in place
+// of any others of those names. C takes the first of two entries and Go the last.
+func Override(environ []string, entries ...string) []string {
+	environ = slices.Clone(environ)
+	for _, entry := range entries {
+		name, _, _ := strings.Cut(entry, "=")
+		environ = append(slices.DeleteFunc(environ, func(old string) bool { return strings.HasPrefix(old, name+"=") }), entry)
+	}
+	return environ
+}

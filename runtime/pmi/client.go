@@ -43,6 +43,13 @@ type Client interface {
 	// Abort reports the reason likewise and asks the launcher to end the job. It returns, and the caller exits.
 	Abort(status int, reason string)
 	Finalize() error
+
+	// Watched reports whether the launcher is ours. Under any other, Tell and Listen do nothing.
+	Watched() bool
+	// Tell gives the launcher's watcher up to a megabyte on a topic.
+	Tell(topic string, body []byte)
+	// Listen passes the watcher's questions to hear, on a goroutine of its own, until Finalize. Call it once.
+	Listen(hear func(topic string, body []byte))
 }
 
 // Connect finds the launcher that environ names. With none, the process is a job of one.

@@ -1,7 +1,7 @@
 package pmi
 
 import (
-	"fmt"
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -9,17 +9,16 @@ import (
 	"tallympi/runtime/pmi/protocol"
 )
 
-// holdLifeline ties this process to the launcher's life. The inherited descriptor already
-// does that for the process group that the launcher made, but a wrapper such as timeout
-// starts a new one; so the pipe is opened afresh, for a signal of our own.
+// holdLifeline ties this process to the launcher's life. The launcher has done that for
+// the process group that it made, but a wrapper such as timeout starts a new one.
 // A launcher that is gone already fails the first PMI call.
-func holdLifeline(inherited int) {
-	if signal, _ := unix.FcntlInt(uintptr(inherited), unix.F_GETSIG, 0); signal != int(unix.SIGKILL) {
+func holdLifeline(fd int) {
+	if signal, _ := unix.FcntlInt(uintptr(fd), unix.F_GETSIG, 0); signal != int(unix.SIGKILL) {
 		return // a wrapper closed it, and the number may have been used again
 	}
-	own, err := unix.Open(fmt.Sprint("/proc/self/fd/", inherited), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	if err != nil {
-		own = inherited
+	// The owner is minus a group, so a group below 4096 comes back as an error number.
+	group := unix.Getpgrp()
+	if owner, err := unix.FcntlInt(uintptr(fd), unix.F_GETOWN, 0); owner != -group && !errors.Is(err, unix.Errno(group)) {
+		_ = protocol.ArmLifeline(fd, os.Getpid()) // the launcher's own signals remain
 	}
-	_ = protocol.ArmLifeline(own, os.Getpid()) // the launcher's own signals remain
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -43,6 +44,8 @@ type pmi1 struct {
 	identity
 	*conn
 	ours bool // the launcher is our mpiexec, and knows the extensions
+
+	listener sync.WaitGroup
 }
 
 func connectPMI1(environ []string) (Client, error) {
@@ -207,22 +210,8 @@ func fromWorkingFolder(commands []Command) ([]Command, error) {
 	return commands, nil
 }
 
-func (c *pmi1) Report(kind protocol.Kind, text string) {
-	if !c.ours || c.send(fmt.Sprintf("cmd=%s kind=%s text=%s", protocol.ReportCommand, kind, protocol.Escape(text))) != nil {
-		printReport(c.rank, text)
-	}
-}
-
-func (c *pmi1) Abort(status int, reason string) {
-	request := fmt.Sprint("cmd=abort exitcode=", status)
-	if c.ours && c.send(request+" reason="+protocol.Escape(reason)) == nil {
-		return
-	}
-	printReport(c.rank, reason)
-	_ = c.send(request) // a launcher that has gone has no job to end
-}
-
 func (c *pmi1) Finalize() error {
 	_, err := c.call("cmd=finalize", "finalize_ack")
+	c.listener.Wait()
 	return err
 }

@@ -16,6 +16,7 @@ import (
 // singleton is a job of one with no launcher. To spawn, it starts an mpiexec that adopts it.
 type singleton struct {
 	identity
+	unwatched
 	environ []string
 
 	mu         sync.Mutex

@@ -42,6 +42,8 @@ func ParseLevel(text string) (Level, bool) {
 	switch strings.ToLower(text) {
 	case "socket":
 		return Package, true
+	case "numa":
+		return NUMANode, true
 	case "hwthread":
 		return PU, true
 	}
@@ -60,7 +62,10 @@ const Unconfined = -1
 type Place [Levels]int32
 
 // Locate returns the place of the calling thread.
-func Locate() Place {
+func Locate() Place { return PlaceOf(os.DirFS("/sys/devices/system/cpu"), AllowedCPUs()) }
+
+// AllowedCPUs lists the CPUs that the calling thread may run on.
+func AllowedCPUs() []int {
 	var allowed unix.CPUSet
 	var cpus []int
 	if unix.SchedGetaffinity(0, &allowed) == nil {
@@ -70,7 +75,27 @@ func Locate() Place {
 			}
 		}
 	}
-	return PlaceOf(os.DirFS("/sys/devices/system/cpu"), cpus)
+	return cpus
+}
+
+// Split groups CPUs by their resource at a level. Where the kernel does not say,
+// each CPU is a core of its own, and all share the larger resources.
+func Split(sysfs fs.FS, cpus []int, level Level) [][]int {
+	var parts [][]int
+	for rest := slices.Clone(cpus); len(rest) > 0; {
+		first := rest[0]
+		sharing := parseCPUList(sharers(sysfs, first, level))
+		var part []int
+		rest = slices.DeleteFunc(rest, func(cpu int) bool {
+			shares := cpu == first || slices.Contains(sharing, cpu) || sharing == nil && level < Core
+			if shares {
+				part = append(part, cpu)
+			}
+			return shares
+		})
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 // PlaceOf returns the place of a process that may use the given CPUs, from the kernel's folder about them.

@@ -17,8 +17,15 @@ const (
 	Finding Kind = "finding" // as Summary, and the job fails
 )
 
-// ReportCommand carries a report to our launcher. It has no reply.
-const ReportCommand = "tally_report"
+// The commands that our launcher adds to PMI-1.
+const (
+	// ReportCommand carries a report, and TellCommand bytes on a topic. Neither has a reply.
+	ReportCommand = "tally_report"
+	TellCommand   = "tally_tell"
+	// ListenCommand is answered by a QuestionReply when the launcher has one, or by a failed one at finalize.
+	ListenCommand = "tally_listen"
+	QuestionReply = "tally_question"
+)
 
 // NameRanks writes ranks as "rank 3" or "ranks 0-2,5".
 func NameRanks(ranks []int) string {

@@ -27,6 +27,7 @@ type Launcher interface {
 	// Abort has no reason when the program itself called MPI_Abort.
 	Abort(rank, status int, reason string)
 	Report(rank int, kind protocol.Kind, text string)
+	Told(rank int, topic string, body []byte)
 	// Spawn is answered by a later call of Server.Spawned.
 	Spawn(rank int, request protocol.Spawn)
 }
@@ -45,6 +46,8 @@ type rankState struct {
 	phase     Phase
 	inBarrier bool
 	spawn     *protocol.SpawnReader // set while a request is arriving
+	listening bool
+	questions []string // for a rank that is not yet listening
 }
 
 // Server answers the ranks of one job. It is not safe for concurrent use.
@@ -99,11 +102,17 @@ func (s *Server) Handle(rank int, line string) error {
 		return s.barrier(rank)
 	case "finalize":
 		s.ranks[rank].phase = Finalized
+		s.passQuestion(rank)
 		s.reply(rank, "finalize_ack", "")
 	case "abort":
 		return s.abort(rank, m)
 	case protocol.ReportCommand:
 		s.launcher.Report(rank, protocol.Kind(m["kind"]), protocol.Unescape(m["text"]))
+	case protocol.TellCommand:
+		s.launcher.Told(rank, protocol.Unescape(m["topic"]), []byte(protocol.Unescape(m["body"])))
+	case protocol.ListenCommand:
+		s.ranks[rank].listening = true
+		s.passQuestion(rank)
 	default:
 		return fmt.Errorf("the PMI command %.40q is unknown", m["cmd"])
 	}

@@ -1,0 +1,113 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/pmi/protocol"
+)
+
+const (
+	// beforeKill is how long ranks have to act on a signal that ends the job.
+	beforeKill = time.Second
+	// beforeLeaving is how long an interrupted launcher waits for killed ranks, and for a reader of their output.
+	beforeLeaving = 2 * time.Second
+)
+
+// ending is how far the session is from its end.
+type ending struct {
+	cause          *failure
+	signalledRanks bool
+	interrupted    bool
+	abandoned      bool
+}
+
+// listenForSignals leaves alone those that nohup or a shell's & has us ignore, so that ranks ignore them too.
+func listenForSignals() <-chan os.Signal {
+	signals := make(chan os.Signal, 8)
+	for _, s := range []os.Signal{
+		unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM,
+		unix.SIGTSTP, unix.SIGCONT, unix.SIGPIPE,
+	} {
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	return signals
+}
+
+func (s *session) signalled(received os.Signal) {
+	switch signal, _ := received.(syscall.Signal); signal {
+	case unix.SIGPIPE: // the write fails too, and is dealt with there
+	case unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGCONT:
+		s.signalAll(signal)
+	case unix.SIGTSTP:
+		s.signalAll(unix.SIGSTOP)
+		s.after(afterFailure, func() { _ = unix.Kill(os.Getpid(), unix.SIGSTOP) })
+	default:
+		s.interrupt(signal)
+	}
+}
+
+func (s *session) interrupt(signal syscall.Signal) {
+	if s.interrupted {
+		s.signalAll(unix.SIGKILL)
+		return
+	}
+	s.interrupted = true
+	if s.cause == nil {
+		s.cause = &failure{status: statusSignal + int(signal), text: "the job was ended by " + describeSignal(signal)}
+	}
+	s.terminate(signal)
+	s.after(beforeKill+beforeLeaving, func() { s.abandoned = true })
+}
+
+// outputFailed ends the job as a closed pipe would end a single program.
+func (s *session) outputFailed(err error) {
+	f := failure{status: 1, text: fmt.Sprint("the job's output cannot be written: ", err)}
+	if errors.Is(err, unix.EPIPE) {
+		f = failure{status: statusSignal + int(unix.SIGPIPE)}
+	}
+	s.fail(f, 0)
+}
+
+func (s *session) terminate(signal syscall.Signal) {
+	if s.signalledRanks {
+		return
+	}
+	s.signalledRanks = true
+	s.signalAll(signal)
+	s.signalAll(unix.SIGCONT)
+	s.after(beforeKill, func() { s.signalAll(unix.SIGKILL) })
+}
+
+func (s *session) finish() int {
+	go func() {
+		for range s.events { // of ranks that we no longer wait for
+		}
+	}()
+	for _, step := range s.later.Take() {
+		step()
+	}
+	for _, j := range s.jobs {
+		j.end()
+	}
+	s.local.Close()
+	s.printReports(protocol.Notice, protocol.Summary, protocol.Finding)
+	status := 0
+	switch {
+	case s.cause != nil:
+		status = s.cause.status
+		s.out.say(s.cause.String())
+	case s.reports.findings:
+		status = 1
+	}
+	s.out.close(s.interrupted)
+	return status
+}

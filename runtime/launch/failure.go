@@ -1,0 +1,167 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/launch/relay"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/pmi/server"
+)
+
+const (
+	statusUsage    = 2
+	statusTimedOut = 124
+	statusSignal   = 128
+
+	// afterFailure lets the other ranks print what they were about to, and fail alike.
+	afterFailure = 200 * time.Millisecond
+	// afterFinalize is longer, since no rank is waiting for one that has finalized.
+	afterFinalize = 2 * time.Second
+)
+
+// failure is why the job ends.
+type failure struct {
+	status int
+	text   string
+	// reported marks an error that a rank's library raised, which may only follow from another's death.
+	reported bool
+	// died marks such a death.
+	died bool
+
+	job   int
+	ranks []int // all that failed alike; none if the cause is the launcher's
+	hosts []string
+}
+
+func (f *failure) String() string {
+	if f.ranks == nil {
+		return f.text
+	}
+	const shown = 3
+	where := strings.Join(f.hosts[:min(shown, len(f.hosts))], ", ")
+	if more := len(f.hosts) - shown; more > 0 {
+		where += fmt.Sprintf(" and %d more", more)
+	}
+	return fmt.Sprintf("%s on %s: %s", nameRanks(f.job, f.ranks), where, f.text)
+}
+
+// judge decides whether a rank's exit is a failure.
+func (j *Job) judge(rank int, status syscall.WaitStatus) {
+	phase, code := j.server.Phase(rank), status.ExitStatus()
+	switch {
+	case status.Signaled():
+		j.failed(rank, failure{status: statusSignal + int(status.Signal()), text: describeDeath(status), died: true}, afterFailure)
+	case code != 0 && phase == server.Finalized:
+		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code)}, afterFinalize)
+	case code != 0:
+		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code), died: true}, afterFailure)
+	case phase == server.Running:
+		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Finalize", died: true}, afterFailure)
+	case phase == server.Started && j.spawn != nil:
+		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Init, which its parents wait for"}, afterFailure)
+	case j.outsider < 0:
+		j.outsider = rank
+		j.checkOutsider()
+	}
+}
+
+func (j *Job) checkOutsider() {
+	if j.outsider >= 0 && j.server.BarrierLacks(j.outsider) {
+		j.failed(j.outsider, failure{status: 1, text: "exited without calling MPI_Init, in which the other ranks wait for it"}, 0)
+	}
+}
+
+func describeDeath(status syscall.WaitStatus) string {
+	text := "killed by " + describeSignal(status.Signal())
+	switch {
+	case status.CoreDump():
+		return text + ", leaving a core file"
+	case status.Signal() == unix.SIGKILL:
+		return text + "; if nobody sent it, the host may have run out of memory"
+	}
+	return text
+}
+
+func describeSignal(signal syscall.Signal) string {
+	if name := unix.SignalName(signal); name != "" {
+		return fmt.Sprintf("signal %d (%s, %v)", signal, name, signal)
+	}
+	return fmt.Sprintf("signal %d", signal)
+}
+
+// Abort keeps a status of 0, but no other may wrap round to it.
+func (j services) Abort(rank, status int, reason string) {
+	f := failure{status: status & 0xff, text: reason, reported: reason != ""}
+	if f.status == 0 && status != 0 {
+		f.status = 1
+	}
+	if reason == "" {
+		f.text, f.died = fmt.Sprint("called MPI_Abort with the code ", status), true
+	}
+	j.failed(rank, f, afterFailure)
+}
+
+// failed counts only the first thing that goes wrong with a rank: its exit follows from its abort.
+func (j *Job) failed(rank int, f failure, grace time.Duration) {
+	m := &j.ranks[rank]
+	if m.failed || j.spawn != nil && j.spawn.refused {
+		return
+	}
+	m.failed = true
+	f.job, f.ranks, f.hosts = j.number, []int{rank}, []string{m.host.name}
+	j.session.fail(f, grace)
+}
+
+func (j *Job) couldNotStart(status int, text string) {
+	if j.spawn != nil {
+		j.refuseSpawn(errors.New(text))
+		return
+	}
+	j.session.fail(failure{status: status, text: text}, 0)
+}
+
+// onHost begins a message with the host's name, if there is more than one.
+func (s *session) onHost(h *host) string {
+	if len(s.hosts) == 1 {
+		return ""
+	}
+	return "on " + h.name + ": "
+}
+
+// fail ends every job, after grace for them to end by themselves. Failures that our own signals cause are no news.
+func (s *session) fail(f failure, grace time.Duration) {
+	switch first := s.cause; {
+	case s.signalledRanks:
+		return
+	case first == nil, first.reported && f.died && blames(first, &f):
+		s.cause = &f
+	case first.job == f.job && first.text == f.text && f.ranks != nil:
+		first.ranks = append(first.ranks, f.ranks...)
+		if !slices.Contains(first.hosts, f.hosts[0]) {
+			first.hosts = append(first.hosts, f.hosts[0])
+		}
+	}
+	if grace == 0 {
+		s.terminate(unix.SIGTERM)
+		return
+	}
+	s.after(grace, func() { s.terminate(unix.SIGTERM) })
+}
+
+// blames reports whether a rank's error is about a death that we heard of only afterwards.
+func blames(report, death *failure) bool {
+	return report.status == int(mpierr.ProcAborted) || death.status > statusSignal
+}
+
+func (s *session) signalAll(signal syscall.Signal) {
+	for _, h := range s.hosts {
+		s.send(h, relay.Order{Signal: &relay.Signal{Job: relay.AllJobs, Signal: signal}})
+	}
+}

@@ -1,0 +1,104 @@
+package launch
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/launch/console"
+	"tallympi/runtime/launch/node"
+	"tallympi/runtime/launch/relay"
+)
+
+// output is the launcher's standard output and error.
+type output struct {
+	stdout, stderr *console.Console
+	label          string
+	terminal       bool
+	// ours holds the launcher's own messages, so that the loop never waits for a reader. An empty one ends it.
+	ours *relay.Queue[string]
+	done chan struct{}
+}
+
+func newOutput(label string, failed func(error)) *output {
+	o := &output{label: label, terminal: node.IsTerminal(unix.Stdout), ours: relay.NewQueue[string](), done: make(chan struct{})}
+	o.stdout = console.New(descriptor(unix.Stdout), failed)
+	o.stderr = o.stdout
+	if !sameFile(os.Stdout, os.Stderr) {
+		o.stderr = console.New(descriptor(unix.Stderr), failed)
+	}
+	go o.print()
+	return o
+}
+
+func sameFile(a, b *os.File) bool {
+	first, firstErr := a.Stat()
+	second, secondErr := b.Stat()
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+func (o *output) write(out *relay.Output) {
+	to, rank := o.stdout, strconv.Itoa(out.ID.Rank)
+	if out.Stream == relay.Stderr {
+		to = o.stderr
+	}
+	if out.ID.Job != 0 {
+		rank = strconv.Itoa(out.ID.Job) + "," + rank
+	}
+	to.Write(out, strings.ReplaceAll(o.label, "%r", rank))
+}
+
+func (o *output) say(text string) {
+	if text != "" {
+		o.ours.Push("tally: " + strings.TrimSuffix(text, "\n") + "\n")
+	}
+}
+
+func (o *output) print() {
+	defer close(o.done)
+	for range o.ours.Ready() {
+		for _, text := range o.ours.Take() {
+			if text == "" {
+				o.stdout.Flush()
+				o.stderr.Flush()
+				return
+			}
+			o.stderr.Print(text)
+		}
+	}
+}
+
+// close waits until all is written; when in a hurry, only briefly.
+func (o *output) close(hurry bool) {
+	o.ours.Push("")
+	var limit <-chan time.Time
+	if hurry {
+		limit = time.After(afterFailure)
+	}
+	select {
+	case <-o.done:
+	case <-limit:
+	}
+}
+
+// descriptor waits even if it is nonblocking, as a terminal becomes when a rank makes its input so.
+type descriptor int
+
+func (d descriptor) Write(p []byte) (int, error) {
+	for written := 0; written < len(p); {
+		n, err := unix.Write(int(d), p[written:])
+		switch {
+		case err == nil:
+			written += n
+		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
+			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(d), Events: unix.POLLOUT}}, -1) // the retry meets any error again
+		default:
+			return written, err
+		}
+	}
+	return len(p), nil
+}

@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/launch/hosts"
+)
+
+// Option is one row of the table from which the parser, the help and the manual page come.
+type Option struct {
+	// Names has ours first, then other launchers' spellings.
+	Names []string
+	// Values has a word for each argument.
+	Values  string
+	Meaning string
+	apply   func(p *parser, values []string) error
+}
+
+// Options lists every option, in the manual's order.
+func Options() []Option {
+	return slices.Concat(programOptions(), placeOptions(), settingOptions(), runOptions())
+}
+
+func option(names, values, meaning string, apply func(*parser, []string) error) Option {
+	return Option{strings.Fields(names), values, meaning, apply}
+}
+
+func flag(names, meaning string, set func(*parser)) Option {
+	return option(names, "", meaning, func(p *parser, _ []string) error { set(p); return nil })
+}
+
+func valued(names, value, meaning string, apply func(*parser, string) error) Option {
+	return option(names, value, meaning, func(p *parser, values []string) error { return apply(p, values[0]) })
+}
+
+func text(names, value, meaning string, field func(*parser) *string) Option {
+	return valued(names, value, meaning, func(p *parser, v string) error { *field(p) = v; return nil })
+}
+
+func counted(names, meaning string, field func(*parser) *int) Option {
+	return valued(names, "COUNT", meaning, func(p *parser, v string) error { return parseCount(v, field(p)) })
+}
+
+func programOptions() []Option {
+	return []Option{
+		counted("n np c", "Start this many ranks of the program. The default is one for each slot, which is one a core.",
+			func(p *parser) *int { return &p.program.Count }),
+		text("wdir wd gwdir", "FOLDER", "Run the program in this folder.", func(p *parser) *string { return &p.program.Folder }),
+		text("path", "FOLDERS", "Look here for the program before PATH.", func(p *parser) *string { return &p.program.Path }),
+		option("env", "NAME VALUE", "Set a variable for this program.",
+			func(p *parser, v []string) error { return setVariable(&p.program.Env, v) }),
+		option("genv", "NAME VALUE", "Set a variable for all programs.",
+			func(p *parser, v []string) error { return setVariable(&p.Env, v) }),
+		option("x", "NAME=VALUE", "The same. A bare NAME does nothing, since the whole environment is passed on.",
+			func(p *parser, v []string) error { return setVariable(&p.Env, v) }),
+	}
+}
+
+func placeOptions() []Option {
+	hostFile := func(slots int) func(*parser, string) error {
+		return func(p *parser, path string) (err error) {
+			p.file, err = hosts.ReadFile(path, slots)
+			return err
+		}
+	}
+	return []Option{
+		valued("host hosts H", "HOSTS", "Run on these hosts, such as a,b:4,c[1-8]. A host with no count has one slot.",
+			func(p *parser, v string) error { p.named = append(p.named, v); return nil }),
+		valued("hostfile default-hostfile", "FILE", "Run on the hosts in this file. A host with no count has a slot for each core.", hostFile(hosts.EveryCore)),
+		valued("machinefile f", "FILE", "The same, but a host with no count has one slot.", hostFile(1)),
+		counted("ppn N npernode perhost", "Give every host this many slots.", func(p *parser) *int { return &p.Policy.PerHost }),
+		flag("pernode", "Give every host one slot.", func(p *parser) { p.Policy.PerHost = 1 }),
+		valued("map-by", "POLICY", "Fill each host first (slot), deal ranks to hosts (node) or to parts of a host (socket, numa), "+
+			"or set the slots (ppr:COUNT:node). Add :PE=COUNT for that many cores a rank.", (*parser).mapBy),
+		flag("bynode rr", "The same as --map-by node.", func(p *parser) { p.Policy.Spread = true }),
+		flag("nooversubscribe", "Refuse more ranks than slots.", func(p *parser) { p.Policy.Strict = true }),
+		valued("bind-to", "PART", "Confine each rank to a core, hwthread, l1cache, l2cache, l3cache, numa or socket, or to none. "+
+			"By default the ranks share out the cores, if there are enough.", (*parser).bindTo),
+		counted("cpus-per-rank cpus-per-proc", "Bind each rank to this many cores.", func(p *parser) *int { return &p.Binding.Width }),
+		valued("cpu-set cpu-list", "CPUS", "Use only these CPUs of each host, such as 0-3,8.", (*parser).cpuSet),
+		flag("report-bindings", "Say where each rank is bound.", func(p *parser) { p.Binding.Report = true }),
+		counted("universe-size usize", "Set MPI_UNIVERSE_SIZE. The default is the number of slots.", func(p *parser) *int { return &p.Universe }),
+	}
+}
+
+func settingOptions() []Option {
+	turnOn := func(name string) func(*parser, []string) error {
+		return func(p *parser, _ []string) error { return p.assign(name, "on") }
+	}
+	return []Option{
+		valued("set", "NAME=VALUE", "Change a setting. tally-info lists them.", (*parser).set),
+		option("leaks", "", "Report at finalize the memory and handles that were not freed.", turnOn("leaks")),
+		option("mca gmca omca prtemca pmixmca", "NAME VALUE", "Change the setting that means what this Open MPI parameter does.", (*parser).mca),
+	}
+}
+
+func runOptions() []Option {
+	accepted := func(*parser) {}
+	return []Option{
+		flag("tag-output l prepend-rank", "Put the rank before each line of output.", func(p *parser) { p.Label = "[%r] " }),
+		text("prepend-pattern", "TEXT", "Put this before each line of output, with %r for the rank.", func(p *parser) *string { return &p.Label }),
+		valued("stdin", "RANK", "Give standard input to this rank, or to none. The default is 0.", (*parser).input),
+		valued("timeout", "SECONDS", "End the job, with status 124, if it runs this long.", (*parser).setTimeout),
+		flag("oversubscribe allow-run-as-root byslot genvall envall use-hwthread-cpus q quiet", "Accepted, and not needed.", accepted),
+		valued("genvlist envlist prefix rank-by", "VALUE", "Accepted, and not needed.", func(*parser, string) error { return nil }),
+		flag("version V", "Print the version.", func(p *parser) { p.Answer = "mpiexec (Tally MPI) " + config.Version + "\n" }),
+		flag("help h", "Print this list.", func(p *parser) { p.Answer = usage() }),
+	}
+}
+
+func findOption(name string) (Option, bool) {
+	for _, o := range Options() {
+		if slices.Contains(o.Names, name) {
+			return o, true
+		}
+	}
+	return Option{}, false
+}
+
+// arity allows NAME=VALUE for NAME VALUE.
+func (o Option) arity(args []string) int {
+	n := len(strings.Fields(o.Values))
+	if n == 2 && len(args) > 0 && strings.Contains(args[0], "=") {
+		return 1
+	}
+	return n
+}
+
+// Dashed writes a name as the manual does.
+func Dashed(name string) string {
+	if len(name) <= 2 {
+		return "-" + name
+	}
+	return "--" + name
+}

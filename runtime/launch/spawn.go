@@ -1,0 +1,89 @@
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/launch/hosts"
+	"tallympi/runtime/launch/plan"
+	"tallympi/runtime/launch/relay"
+	"tallympi/runtime/pmi/protocol"
+)
+
+// spawn is a rank's request for a new job.
+type spawn struct {
+	preset map[string]string
+	// reply is nil once it has been called.
+	reply func(error)
+	// refused jobs are killed without that being a failure: the parent got an error, and may go on.
+	refused bool
+}
+
+func (r *spawn) answer(err error) {
+	if r.reply != nil {
+		r.reply(err)
+		r.reply = nil
+	}
+}
+
+func (j services) Spawn(rank int, request protocol.Spawn) {
+	j.session.spawn(request, func(err error) { j.server.Spawned(rank, err) })
+}
+
+func (s *session) spawn(request protocol.Spawn, reply func(error)) {
+	j := s.newJob()
+	j.spawn = &spawn{preset: request.Preset, reply: reply}
+	programs := make([]plan.Program, len(request.Commands))
+	var err error
+	for i := 0; err == nil && i < len(programs); i++ {
+		programs[i], err = programOf(request.Commands[i])
+	}
+	if err == nil && s.cause != nil {
+		err = fmt.Errorf("the job is ending: %v", s.cause)
+	}
+	if err == nil {
+		err = s.submit(j, programs)
+	}
+	if err != nil {
+		j.abandon(err)
+	}
+}
+
+func programOf(c protocol.Command) (p plan.Program, err error) {
+	if c.Count < 1 || c.Count > hosts.MaxRanks {
+		return p, fmt.Errorf("cannot spawn %d processes of %s", c.Count, c.Program)
+	}
+	p.Count, p.Args, p.Folder, p.Path = c.Count, append([]string{c.Program}, c.Args...), c.Info["wdir"], c.Info["path"]
+	for entry := range strings.SplitSeq(c.Info["env"], "\n") {
+		if strings.Index(entry, "=") > 0 {
+			p.Env = append(p.Env, entry)
+		}
+	}
+	if list := cmp.Or(c.Info["host"], c.Info["hosts"], c.Info["add-host"]); list != "" {
+		p.Hosts, err = hosts.Parse(list)
+	} else if file := cmp.Or(c.Info["hostfile"], c.Info["add-hostfile"]); file != "" {
+		p.Hosts, err = hosts.ReadFile(file, hosts.EveryCore)
+	}
+	return p, err
+}
+
+// abandon gives up a job none of whose ranks has been started.
+func (j *Job) abandon(err error) {
+	for _, m := range j.ranks {
+		m.host.running--
+	}
+	j.ranks, j.starting = nil, nil
+	j.couldNotStart(statusUsage, err.Error())
+	j.end()
+}
+
+func (j *Job) refuseSpawn(err error) {
+	j.spawn.refused = true
+	j.spawn.answer(err)
+	for _, h := range j.session.hosts {
+		j.session.send(h, relay.Order{Signal: &relay.Signal{Job: j.number, Signal: unix.SIGKILL}})
+	}
+}

@@ -1,0 +1,55 @@
+package launch
+
+import (
+	"time"
+
+	"tallympi/runtime/pmi/protocol"
+)
+
+// Watcher follows one job. It is called on the launcher's loop, so it needs no lock and must not block.
+type Watcher interface {
+	// Told passes on a rank's Tell.
+	Told(rank int, topic string, body []byte)
+	// Left says that a rank has finalized or exited, and answers no more.
+	Left(rank int)
+	// Close is the last call, and the time for last reports.
+	Close()
+}
+
+// Size is the number of ranks.
+func (j *Job) Size() int { return len(j.ranks) }
+
+// Host is the name of a rank's host.
+func (j *Job) Host(rank int) string { return j.ranks[rank].host.name }
+
+// Ask passes a question to the function that the rank gave to Listen.
+func (j *Job) Ask(rank int, topic string, body []byte) { j.server.Ask(rank, topic, body) }
+
+// After runs step on the launcher's loop, unless the job is over by then. It may be called from any goroutine.
+func (j *Job) After(delay time.Duration, step func()) {
+	j.session.after(delay, func() {
+		if j.session.jobs[j.number] == j {
+			step()
+		}
+	})
+}
+
+// Report prints text for a rank, once for all ranks with the same text.
+func (j *Job) Report(rank int, kind protocol.Kind, text string) {
+	s := j.session
+	if s.reports.add(j.number, rank, kind, text) && kind == protocol.Notice {
+		s.after(noticeDelay, func() { s.printReports(protocol.Notice) })
+	}
+	if s.reports.bytes > reportLimit {
+		s.printReports(protocol.Notice, protocol.Summary, protocol.Finding)
+	}
+}
+
+// Print writes "tally: " and text to standard error.
+func (j *Job) Print(text string) { j.session.out.say(text) }
+
+// Fail ends every job, and prints text as the cause unless there has been another.
+func (j *Job) Fail(status int, text string) { j.session.fail(failure{status: status, text: text}, 0) }
+
+// Failing reports whether the launcher is ending the job, so that what its ranks wait for no longer matters.
+func (j *Job) Failing() bool { return j.session.cause != nil }

@@ -1,0 +1,53 @@
+package pmi
+
+import (
+	"fmt"
+
+	"tallympi/runtime/pmi/protocol"
+)
+
+func (c *pmi1) Report(kind protocol.Kind, text string) {
+	if !c.ours || c.send(fmt.Sprintf("cmd=%s kind=%s text=%s", protocol.ReportCommand, kind, protocol.Escape(text))) != nil {
+		printReport(c.rank, text)
+	}
+}
+
+func (c *pmi1) Abort(status int, reason string) {
+	request := fmt.Sprint("cmd=abort exitcode=", status)
+	if c.ours && c.send(request+" reason="+protocol.Escape(reason)) == nil {
+		return
+	}
+	printReport(c.rank, reason)
+	_ = c.send(request) // a launcher that has gone has no job to end
+}
+
+func (c *pmi1) Watched() bool { return c.ours }
+
+func (c *pmi1) Tell(topic string, body []byte) {
+	if c.ours {
+		// A launcher that has gone is about to take this process with it.
+		_ = c.send(fmt.Sprintf("cmd=%s topic=%s body=%s", protocol.TellCommand, protocol.Escape(topic), protocol.Escape(string(body))))
+	}
+}
+
+func (c *pmi1) Listen(hear func(topic string, body []byte)) {
+	if !c.ours {
+		return
+	}
+	c.listener.Go(func() {
+		for {
+			m, err := c.call("cmd="+protocol.ListenCommand, protocol.QuestionReply)
+			if err != nil {
+				return
+			}
+			hear(protocol.Unescape(m["topic"]), []byte(protocol.Unescape(m["body"])))
+		}
+	})
+}
+
+// unwatched is part of each client whose launcher cannot be ours.
+type unwatched struct{}
+
+func (unwatched) Watched() bool               { return false }
+func (unwatched) Tell(string, []byte)         {}
+func (unwatched) Listen(func(string, []byte)) {}
