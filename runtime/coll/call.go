@@ -117,7 +117,7 @@ func (t *Team) check(c *Call) error {
 		}
 	}
 	switch {
-	case c.Kind >= NeighborAllgather && t.neighbors == nil:
+	case c.Kind >= NeighborAllgather && !t.placed:
 		return mpierr.New(mpierr.Topology, "the communicator has no topology, so its ranks have no neighbours")
 	case (c.Kind == Scan || c.Kind == Exscan) && t.isInter():
 		return mpierr.New(mpierr.Comm, "a scan does not take an intercommunicator")

@@ -5,19 +5,16 @@ import "tallympi/runtime/wire"
 // Neighbors are the ranks that a rank's neighbourhood collectives receive from and send to, in the order of their blocks.
 // A rank may be there several times, and may be wire.ProcNull.
 type Neighbors struct {
-	Sources, Destinations []int
+	Sources, Destinations []int32
 	// Cartesian says that they come in pairs: down and up each dimension.
 	Cartesian bool
 }
 
 // SetNeighbors gives the team a topology.
-func (t *Team) SetNeighbors(neighbors Neighbors) { t.neighbors = &neighbors }
+func (t *Team) SetNeighbors(neighbors Neighbors) { t.neighbors, t.placed = neighbors, true }
 
 // Degrees returns how many blocks a neighbourhood collective receives and sends.
 func (t *Team) Degrees() (in, out int) {
-	if t.neighbors == nil {
-		return 0, 0
-	}
 	return len(t.neighbors.Sources), len(t.neighbors.Destinations)
 }
 
@@ -28,7 +25,7 @@ func neighborDirect(p plan, send, recv blocks, ownBlock bool) {
 			i ^= 1 // what was sent down arrives from above, which matters when one rank is on both sides
 		}
 		if from := p.neighbors.Sources[i]; from != wire.ProcNull {
-			p.receiveAny(recv.at(i), from)
+			p.receiveAny(recv.at(i), int(from))
 		}
 	}
 	for i, to := range p.neighbors.Destinations {
@@ -36,7 +33,7 @@ func neighborDirect(p plan, send, recv blocks, ownBlock bool) {
 			i = 0
 		}
 		if to != wire.ProcNull {
-			p.sendAny(send.at(i), to)
+			p.sendAny(send.at(i), int(to))
 		}
 	}
 	p.wait()

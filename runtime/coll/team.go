@@ -10,6 +10,7 @@ package coll
 import (
 	"tallympi/runtime/group"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/wire"
 )
 
@@ -22,6 +23,7 @@ type Shared struct {
 	engine *p2p.Engine
 	rules  rules
 	spare  []*schedule
+	teams  recycle.Pool[Team]
 }
 
 // NewShared returns the state of a rank that has run no collective.
@@ -45,7 +47,8 @@ type Team struct {
 	tags [2]int32
 
 	side      *Team // see Local
-	neighbors *Neighbors
+	neighbors Neighbors
+	placed    bool // it has a topology
 
 	schedules int // unfinished and persistent ones, which outlive Close
 	closed    bool
@@ -60,7 +63,8 @@ const (
 
 // NewTeam returns the team in which this rank has a rank in local. Only an intercommunicator has a remote group.
 func NewTeam(shared *Shared, context wire.Context, rank int, local, remote *group.Group) *Team {
-	t := &Team{
+	t := shared.teams.Get()
+	*t = Team{
 		shared: shared, context: context.On(wire.CollectiveChannel), rank: rank, size: local.Size(),
 		local: local, peers: local, tags: [2]int32{0, tagPersistent},
 	}
@@ -78,6 +82,14 @@ func (t *Team) Rank() int { return t.rank }
 
 // Groups returns the local group, and the one that data goes to. They differ only in an intercommunicator.
 func (t *Team) Groups() (local, peers *group.Group) { return t.local, t.peers }
+
+// Senders returns the group that the source refers to, in a message with the team's context and a tag.
+func (t *Team) Senders(tag int32) *group.Group {
+	if tag&tagSide != 0 {
+		return t.local
+	}
+	return t.peers
+}
 
 func (t *Team) isInter() bool { return t.peers != t.local }
 
@@ -113,8 +125,8 @@ func (t *Team) Close() {
 // forget is called for each schedule that is done with the team.
 func (t *Team) forget() {
 	if t.schedules--; t.schedules == 0 && t.closed {
-		t.dissolve()
 		t.eachPeer(t.shared.engine.Release)
+		t.dissolve()
 	}
 }
 
@@ -122,6 +134,7 @@ func (t *Team) dissolve() {
 	if t.side != nil {
 		t.side.Close()
 	}
+	t.shared.teams.Put(t)
 }
 
 func (t *Team) eachPeer(visit func(wire.PeerID)) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tallympi/runtime/attr"
+	"tallympi/runtime/coll"
 	"tallympi/runtime/group"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/topo"
@@ -24,6 +25,7 @@ type Comm struct {
 	rank     int
 	local    *group.Group
 	remote   *group.Group // nil in an intracommunicator
+	team     *coll.Team   // made by the first collective
 	topology topo.Topology
 	name     string
 	hints    hints
@@ -68,6 +70,18 @@ func (c *Comm) RequireIntra() error {
 		return mpierr.New(mpierr.Comm, "the call does not take an intercommunicator")
 	}
 	return nil
+}
+
+// Team returns the object that runs the communicator's collectives.
+func (c *Comm) Team() *coll.Team {
+	if c.team == nil {
+		c.team = coll.NewTeam(c.registry.shared, c.context, c.rank, c.local, c.remote)
+		if c.topology != nil {
+			sources, destinations := c.topology.Neighbors()
+			c.team.SetNeighbors(coll.Neighbors{Sources: sources, Destinations: destinations, Cartesian: c.topology.Kind() == topo.KindCart})
+		}
+	}
+	return c.team
 }
 
 // Name returns the name that this rank gave the communicator.

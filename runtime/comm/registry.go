@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 
+	"tallympi/runtime/coll"
 	"tallympi/runtime/group"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
@@ -17,19 +18,21 @@ type Registry struct {
 	Groups group.Maker
 
 	engine      *p2p.Engine
+	shared      *coll.Shared
 	live        map[wire.Context]*Comm
 	retired     []*Comm // freed, but live while requests name their peers in other jobs
 	invented    uint64  // calls of freshContext
 	world, self *Comm
 
 	spare      recycle.Pool[Comm]
+	work       recycle.Pool[workspace]
 	names      recycle.Strings
 	topologies topo.Maker
 }
 
 // NewWorld returns the registry of a rank in a job of the given size.
 func NewWorld(e *p2p.Engine, size int) (*Registry, error) {
-	r := &Registry{engine: e, live: map[wire.Context]*Comm{}}
+	r := &Registry{engine: e, shared: coll.NewShared(e), live: map[wire.Context]*Comm{}}
 	var err error
 	job := e.Process(e.Self()).Job
 	if r.world, err = r.add(derive(deriveFromText(0, "world"), job), group.Range(0, size), nil); err != nil {
@@ -49,17 +52,21 @@ func (r *Registry) World() *Comm { return r.world }
 // Self returns MPI_COMM_SELF.
 func (r *Registry) Self() *Comm { return r.self }
 
+// Collectives returns what the teams of all communicators have in common.
+func (r *Registry) Collectives() *coll.Shared { return r.shared }
+
 // Lookup returns the live communicator that a context of any channel belongs to, or nil.
 func (r *Registry) Lookup(context wire.Context) *Comm { return r.live[context.On(wire.UserChannel)] }
 
 // All yields the live communicators, in no order.
 func (r *Registry) All() iter.Seq[*Comm] { return maps.Values(r.live) }
 
-// Close frees every communicator that is left.
+// Close frees every communicator that is left, and the collectives' memory.
 func (r *Registry) Close() {
 	for c := range r.All() {
 		r.remove(c)
 	}
+	r.shared.Close()
 }
 
 // add makes a communicator whose local group holds this rank.
@@ -79,6 +86,9 @@ func (r *Registry) add(context wire.Context, local, remote *group.Group) (*Comm,
 }
 
 func (r *Registry) remove(c *Comm) {
+	if c.team != nil {
+		c.team.Close()
+	}
 	if c.spansJobs {
 		r.Drop(c.local)
 		if c.remote != nil {

@@ -168,6 +168,15 @@ func (e *Engine) SharesMemory(id wire.PeerID) bool {
 		slices.ContainsFunc(e.transports, func(t transport.Transport) bool { return t.Name() == shm.Name })
 }
 
+// Nearby says whether messages to a peer of any job go through shared memory.
+func (e *Engine) Nearby(id wire.PeerID) bool {
+	if !e.isForeign(id) {
+		return e.SharesMemory(id)
+	}
+	p, err := e.reach(id)
+	return err != nil || p.local != nil // a peer that is lost needs no network
+}
+
 // MapPeer maps a region of a peer's Segment, for the caller to unmap. It may wait for the link.
 func (e *Engine) MapPeer(id wire.PeerID, offset, bytes int64) ([]byte, error) {
 	if id == e.Self() {
