@@ -18,6 +18,9 @@ type Settings struct {
 	Crowded       Switch
 	Leaks         bool
 	LeakLimit     int64
+	Checks        Checks
+	HangVerdict   bool
+	HangPatience  time.Duration
 	TCPInclude    []string
 	TCPExclude    []string
 }
@@ -43,6 +46,12 @@ func (s *Settings) Table() []Setting {
 			"Report at finalize the memory and handles that the program did not free."},
 		{"leak_limit", "0", count(&s.LeakLimit),
 			"The most leaks that the report lists; 0 lists them all."},
+		{"check", "none", checks(&s.Checks),
+			"The checks to run. A finding fails the job. A minus before a name leaves that check out."},
+		{"hang_verdict", "on", boolean(&s.HangVerdict),
+			"End the job, and say who waits for whom, when no rank can ever go on."},
+		{"hang_patience", "1s", duration(&s.HangPatience),
+			"How long every rank must have waited before mpiexec looks for a hang."},
 		{"tcp_include", "", list(&s.TCPInclude),
 			"The only interfaces or subnets that TCP may use."},
 		{"tcp_exclude", "", list(&s.TCPExclude),
