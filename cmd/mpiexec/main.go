@@ -2,19 +2,23 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
+	"tallympi/runtime/check/judge"
 	"tallympi/runtime/config"
 	"tallympi/runtime/launch"
 	"tallympi/runtime/launch/plan"
 )
 
+const usageStatus = 2
+
 func main() {
 	status, err := run(os.Args[1:])
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "tally:", err)
-		status = 2
+		status = usageStatus
 	}
 	os.Exit(status)
 }
@@ -33,5 +37,14 @@ func run(args []string) (int, error) {
 		fmt.Print(p.Answer)
 		return 0, nil
 	}
-	return launch.Run(p, options)
+	desk, err := judge.Open(p.Report)
+	if err != nil {
+		return 0, err
+	}
+	options.Watch = func(job *launch.Job) launch.Watcher { return desk.Watch(job, job.Settings) }
+	status, err := launch.Run(p, options)
+	if err != nil {
+		status = usageStatus
+	}
+	return status, cmp.Or(err, desk.Close(status))
 }

@@ -23,6 +23,7 @@ const (
 	// afterFailure lets the other ranks print what they were about to, and fail alike.
 	afterFailure = 200 * time.Millisecond
 	// afterFinalize is longer, since no rank is waiting for one that has finalized.
+	// It also lets the watcher ask who waits for a rank that deserted.
 	afterFinalize = 2 * time.Second
 )
 
@@ -63,7 +64,8 @@ func (j *Job) judge(rank int, status syscall.WaitStatus) {
 	case code != 0:
 		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code), died: true}, afterFailure)
 	case phase == server.Running:
-		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Finalize", died: true}, afterFailure)
+		j.ranks[rank].deserted = !j.Failing()
+		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Finalize", died: true}, afterFinalize)
 	case phase == server.Started && j.spawn != nil:
 		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Init, which its parents wait for"}, afterFailure)
 	case j.outsider < 0:

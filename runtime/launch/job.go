@@ -36,6 +36,7 @@ type Job struct {
 type member struct {
 	host               *host
 	failed, left, gone bool
+	deserted           bool
 }
 
 func (s *session) newJob() *Job {

@@ -53,3 +53,6 @@ func (j *Job) Fail(status int, text string) { j.session.fail(failure{status: sta
 
 // Failing reports whether the launcher is ending the job, so that what its ranks wait for no longer matters.
 func (j *Job) Failing() bool { return j.session.cause != nil }
+
+// Deserted reports whether the job fails because a rank exited with status 0, without finalizing.
+func (j *Job) Deserted(rank int) bool { return j.ranks[rank].deserted }

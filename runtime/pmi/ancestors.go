@@ -16,7 +16,7 @@ const runtimeLibrary = "/libtally.so"
 // MPI program that went on to start this one. Unsetting them in the rank would
 // not do: Python and others pass on a copy of the environment made before MPI_Init.
 func belongsToAncestor(environ []string) bool {
-	for pid := os.Getppid(); pid > 1; pid = parentOf(pid) {
+	for pid := os.Getppid(); pid > 1; pid = ParentOf(pid) {
 		if libraryPath(pid) != "" && sameIdentity(environ, strings.Split(procFile(pid, "environ"), "\x00")) {
 			return true
 		}
@@ -43,7 +43,8 @@ func procFile(pid int, name string) string {
 	return string(bytes.TrimSpace(text))
 }
 
-func parentOf(pid int) (parent int) {
+// ParentOf is 0 for a process that has gone or has no parent.
+func ParentOf(pid int) (parent int) {
 	_, rest, _ := strings.Cut(procFile(pid, "status"), "\nPPid:")
 	if _, err := fmt.Sscan(rest, &parent); err != nil {
 		return 0

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -92,6 +93,16 @@ func settingOptions() []Option {
 	return []Option{
 		valued("set", "NAME=VALUE", "Change a setting. tally-info lists them.", (*parser).set),
 		option("leaks", "", "Report at finalize the memory and handles that were not freed.", turnOn("leaks")),
+		option("check", "[=LIST]", "Run all checks, or those listed. A finding fails the job.", func(p *parser, v []string) error {
+			if len(v) == 0 {
+				return p.assign("check", "all")
+			}
+			if v[0] == "" {
+				return errors.New("the list of checks is empty")
+			}
+			return p.assign("check", v[0])
+		}),
+		text("report", "FILE", "Also write leaks, findings and hangs to this file, as JSON.", func(p *parser) *string { return &p.Report }),
 		option("mca gmca omca prtemca pmixmca", "NAME VALUE", "Change the setting that means what this Open MPI parameter does.", (*parser).mca),
 	}
 }
@@ -118,6 +129,9 @@ func findOption(name string) (Option, bool) {
 	}
 	return Option{}, false
 }
+
+// isOptional says that the option's value, if it has one, is attached with =.
+func (o Option) isOptional() bool { return strings.HasPrefix(o.Values, "[=") }
 
 // arity allows NAME=VALUE for NAME VALUE.
 func (o Option) arity(args []string) int {

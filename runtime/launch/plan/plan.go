@@ -27,6 +27,8 @@ type Plan struct {
 	Timeout time.Duration
 	// Universe overrides MPI_UNIVERSE_SIZE, unless it is 0.
 	Universe int
+	// Report is the file for the findings as JSON, if any.
+	Report string
 	// Ignored lists the options that have no meaning here.
 	Ignored []string
 	// Answer is text to print instead of starting anything.
@@ -98,6 +100,9 @@ func (p *parser) options(args []string) ([]string, error) {
 			args = append([]string{attached}, args...)
 		}
 		n := o.arity(args)
+		if o.isOptional() && !hasAttached {
+			n = 0
+		}
 		switch {
 		case hasAttached && n == 0:
 			return nil, fmt.Errorf("%s takes no value", word)

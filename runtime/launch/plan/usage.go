@@ -14,6 +14,9 @@ func (o Option) Heading() string {
 	for _, name := range o.Names {
 		names = append(names, Dashed(name))
 	}
+	if o.isOptional() {
+		return strings.Join(names, ", ") + o.Values
+	}
 	return strings.TrimSpace(strings.Join(names, ", ") + " " + o.Values)
 }
 
