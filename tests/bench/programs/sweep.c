@@ -1,0 +1,178 @@
+/* Times MPI operations over a range of sizes, on any MPI.
+ *
+ * Usage: sweep BUFFERS LARGEST STEP PATTERN...
+ *   BUFFERS  "same": one buffer, never touched;  "written": rewritten before each use;  "cold": never in cache
+ *   LARGEST  the last size in bytes;  STEP  the factor from one power of two to the next
+ * Prints "pattern bytes nanoseconds", the median of several batches on the slowest rank. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WORLD MPI_COMM_WORLD
+enum { BATCHES = 5, WINDOW = 32, DEPTH = 100000, COLD_BYTES = 128 << 20, LINE = 64 };
+static const double batch_seconds = 0.002;
+
+static int rank, ranks, rewrite, cold;
+static char *out_pool, *in_pool, *out, *in;
+static size_t pool_bytes;
+static MPI_Win window;
+
+/* Points out and in at the buffers for the next operation. */
+static void turn(size_t bytes) {
+    static size_t at;
+    static char value;
+    size_t step = (bytes + LINE) / LINE * LINE;
+    at = cold && at + 2 * step <= pool_bytes ? at + step : 0;
+    out = out_pool + at, in = in_pool + at;
+    if (rewrite) memset(out, ++value & 1, bytes);
+}
+
+static void bounce(int bytes, int source) {
+    if (rank > 1) return;
+    if (rank == 0) turn(bytes), MPI_Send(out, bytes, MPI_BYTE, 1, 0, WORLD);
+    MPI_Recv(in, bytes, MPI_BYTE, source, 0, WORLD, MPI_STATUS_IGNORE);
+    if (rank == 1) turn(bytes), MPI_Send(out, bytes, MPI_BYTE, 0, 0, WORLD);
+}
+
+static void pingpong(int bytes) { bounce(bytes, !rank); }
+static void wildcard(int bytes) { bounce(bytes, MPI_ANY_SOURCE); }
+
+static void stream(int bytes) {
+    MPI_Request requests[WINDOW];
+    if (rank > 1) return;
+    turn((size_t)bytes * WINDOW);
+    for (int i = 0; i < WINDOW; i++) {
+        if (rank == 0) MPI_Isend(out + (size_t)i * bytes, bytes, MPI_BYTE, 1, 0, WORLD, &requests[i]);
+        else MPI_Irecv(in + (size_t)i * bytes, bytes, MPI_BYTE, 0, 0, WORLD, &requests[i]);
+    }
+    MPI_Waitall(WINDOW, requests, MPI_STATUSES_IGNORE);
+    if (rank == 0) MPI_Recv(in, 0, MPI_BYTE, 1, 1, WORLD, MPI_STATUS_IGNORE);
+    else MPI_Send(out, 0, MPI_BYTE, 0, 1, WORLD);
+}
+
+static void halo(int bytes) {
+    MPI_Request requests[4];
+    turn(2 * (size_t)bytes);
+    for (int side = 0; side < 2; side++)
+        MPI_Irecv(in + side * bytes, bytes, MPI_BYTE, (rank + (side ? 1 : ranks - 1)) % ranks, side, WORLD, &requests[side]);
+    for (int side = 0; side < 2; side++)
+        MPI_Isend(out + side * bytes, bytes, MPI_BYTE, (rank + (side ? ranks - 1 : 1)) % ranks, side, WORLD, &requests[2 + side]);
+    MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+}
+
+static void shift(int bytes) {
+    turn(bytes);
+    MPI_Sendrecv(out, bytes, MPI_BYTE, (rank + 1) % ranks, 0, in, bytes, MPI_BYTE, (rank + ranks - 1) % ranks, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void reversed(int bytes) {
+    static MPI_Request sends[DEPTH];
+    turn(bytes);
+    for (int tag = 0; rank == 0 && tag < DEPTH; tag++) MPI_Issend(out, bytes, MPI_BYTE, 1, tag, WORLD, &sends[tag]);
+    for (int tag = DEPTH; rank == 1 && tag-- > 0;) MPI_Recv(in, bytes, MPI_BYTE, 0, tag, WORLD, MPI_STATUS_IGNORE);
+    if (rank == 0) MPI_Waitall(DEPTH, sends, MPI_STATUSES_IGNORE);
+}
+
+/* The root moves on each time, so that calls cannot overlap in a pipeline. */
+static int root(void) {
+    static int next;
+    return next = (next + 1) % ranks;
+}
+
+static void barrier(int bytes) { (void)bytes, MPI_Barrier(WORLD); }
+static void bcast(int bytes) { turn(bytes), MPI_Bcast(out, bytes, MPI_BYTE, root(), WORLD); }
+static void reduce(int bytes) { turn(bytes), MPI_Reduce(out, in, bytes / 4, MPI_INT, MPI_SUM, root(), WORLD); }
+static void allreduce(int bytes) { turn(bytes), MPI_Allreduce(out, in, bytes / 4, MPI_INT, MPI_SUM, WORLD); }
+static void scan(int bytes) { turn(bytes), MPI_Scan(out, in, bytes / 4, MPI_INT, MPI_SUM, WORLD); }
+
+static void turn_all(int bytes) { turn((size_t)bytes * ranks); }
+static void gather(int bytes) { turn_all(bytes), MPI_Gather(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, root(), WORLD); }
+static void scatter(int bytes) { turn_all(bytes), MPI_Scatter(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, root(), WORLD); }
+static void allgather(int bytes) { turn_all(bytes), MPI_Allgather(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, WORLD); }
+static void alltoall(int bytes) { turn_all(bytes), MPI_Alltoall(out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, WORLD); }
+static void reduce_scatter(int bytes) { turn_all(bytes), MPI_Reduce_scatter_block(out, in, bytes / 4, MPI_INT, MPI_SUM, WORLD); }
+
+static int target(void) { return (rank + 1) % ranks; }
+static void put(int bytes) { turn(bytes), MPI_Put(out, bytes, MPI_BYTE, target(), 0, bytes, MPI_BYTE, window), MPI_Win_flush(target(), window); }
+static void get(int bytes) { turn(bytes), MPI_Get(in, bytes, MPI_BYTE, target(), 0, bytes, MPI_BYTE, window), MPI_Win_flush(target(), window); }
+
+enum { EACH_RANK = 0, ONE_SIZE = 1, ONE_SIDED = 2, THREADED = 4 };
+
+static const struct pattern {
+    const char *name;
+    void (*run)(int bytes);
+    int units;  /* operations in one run */
+    int blocks; /* messages that a buffer holds, or EACH_RANK */
+    int traits;
+} patterns[] = {
+    {"pingpong", pingpong, 2, 1, 0},           {"wildcard", wildcard, 2, 1, 0},
+    {"threaded", pingpong, 2, 1, THREADED},    {"stream", stream, WINDOW, WINDOW, 0},
+    {"halo", halo, 1, 2, 0},                   {"shift", shift, 1, 1, 0},
+    {"reversed", reversed, 1, 1, ONE_SIZE},    {"barrier", barrier, 1, 1, ONE_SIZE},
+    {"bcast", bcast, 1, 1, 0},                 {"reduce", reduce, 1, 1, 0},
+    {"allreduce", allreduce, 1, 1, 0},         {"scan", scan, 1, 1, 0},
+    {"gather", gather, 1, EACH_RANK, 0},       {"scatter", scatter, 1, EACH_RANK, 0},
+    {"allgather", allgather, 1, EACH_RANK, 0}, {"alltoall", alltoall, 1, EACH_RANK, 0},
+    {"reduce_scatter", reduce_scatter, 1, EACH_RANK, 0},
+    {"put", put, 1, 1, ONE_SIDED},             {"get", get, 1, 1, ONE_SIDED},
+};
+
+static double batch(const struct pattern *p, int bytes, int runs) {
+    MPI_Barrier(WORLD);
+    double start = MPI_Wtime(), slowest;
+    for (int i = 0; i < runs; i++) p->run(bytes);
+    double mine = MPI_Wtime() - start;
+    MPI_Allreduce(&mine, &slowest, 1, MPI_DOUBLE, MPI_MAX, WORLD);
+    return slowest;
+}
+
+static void measure(const struct pattern *p, int bytes) {
+    int runs = 1;
+    batch(p, bytes, runs);
+    while (batch(p, bytes, runs) < batch_seconds) runs *= 2;
+    double sorted[BATCHES];
+    for (int i = 0; i < BATCHES; i++) {
+        double seconds = batch(p, bytes, runs);
+        int at = i;
+        for (; at > 0 && sorted[at - 1] > seconds; at--) sorted[at] = sorted[at - 1];
+        sorted[at] = seconds;
+    }
+    if (rank == 0) printf("%s %d %.1f\n", p->name, bytes, sorted[BATCHES / 2] * 1e9 / runs / p->units), fflush(stdout);
+}
+
+static void sweep(const struct pattern *p, long largest, int step) {
+    void *base;
+    if (p->traits & ONE_SIDED) MPI_Win_allocate(largest, 1, MPI_INFO_NULL, WORLD, &base, &window), MPI_Win_lock_all(0, window);
+    largest = p->traits & ONE_SIZE ? 0 : largest / (p->blocks == EACH_RANK ? ranks : p->blocks);
+    measure(p, 0);
+    for (long bytes = 8; bytes <= largest; bytes *= step) {
+        long uneven = bytes * step * 5 / 8 + 4;
+        measure(p, (int)bytes);
+        if (bytes >= LINE && uneven <= largest) measure(p, (int)uneven);
+    }
+    if (p->traits & ONE_SIDED) MPI_Win_unlock_all(window), MPI_Win_free(&window);
+}
+
+static const struct pattern *pattern_named(const char *name) {
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        if (!strcmp(patterns[i].name, name)) return &patterns[i];
+    fprintf(stderr, "sweep: there is no pattern '%s'\n", name);
+    exit(2);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 5 || atol(argv[2]) < 0 || atoi(argv[3]) < 2) return fputs("usage: sweep same|written|cold LARGEST STEP PATTERN...\n", stderr), 2;
+    int threaded = 0, provided;
+    for (int i = 4; i < argc; i++) threaded |= pattern_named(argv[i])->traits & THREADED;
+    MPI_Init_thread(&argc, &argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
+    MPI_Comm_rank(WORLD, &rank);
+    MPI_Comm_size(WORLD, &ranks);
+    rewrite = !strcmp(argv[1], "written"), cold = !strcmp(argv[1], "cold");
+    pool_bytes = (size_t)atol(argv[2]) + (cold ? COLD_BYTES : LINE);
+    out = out_pool = malloc(pool_bytes), in = in_pool = malloc(pool_bytes);
+    memset(out_pool, 1, pool_bytes), memset(in_pool, 1, pool_bytes);
+    for (int i = 4; i < argc; i++) sweep(pattern_named(argv[i]), atol(argv[2]), atoi(argv[3]));
+    free(out_pool), free(in_pool);
+    return MPI_Finalize();
+}
