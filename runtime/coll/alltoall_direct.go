@@ -8,10 +8,10 @@ const peersAtOnce = 32
 // alltoallDirect sends each block straight to its rank, nearest first, so that no rank is everyone's target at once.
 // It wins unless blocks are short and ranks are many, as each byte moves once: p messages a rank.
 func alltoallDirect(p plan, send, recv blocks) {
-	p.exchangeWithAll(send.at, recv)
+	p.exchangeWithAll(send.at, recv.at)
 }
 
-func (p plan) exchangeWithAll(blockFor func(rank int) datatype.Buffer, recv blocks) {
+func (p plan) exchangeWithAll(blockFor, blockFrom func(rank int) datatype.Buffer) {
 	peers := p.peers.Size()
 	circle := max(p.size, peers)
 	for first := 0; first < circle; first += peersAtOnce {
@@ -23,11 +23,11 @@ func (p plan) exchangeWithAll(blockFor func(rank int) datatype.Buffer, recv bloc
 		}
 		for distance := first; distance < last; distance++ {
 			if from := (p.rank + circle - distance) % circle; from < peers && !p.isSelf(from) {
-				p.receiveAny(recv.at(from), from)
+				p.receiveAny(blockFrom(from), from)
 			}
 		}
 		if first == 0 && !p.isInter() {
-			p.copy(recv.at(p.rank), blockFor(p.rank))
+			p.copy(blockFrom(p.rank), blockFor(p.rank))
 		}
 		p.wait()
 	}

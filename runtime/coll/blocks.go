@@ -6,7 +6,8 @@ import "tallympi/runtime/datatype"
 type blocks struct {
 	buffer datatype.Buffer // the first block, unless one of the fields below is set
 	layout *Layout
-	shares int64 // the buffer is the whole, cut as evenly as can be into this many
+	shares int64   // the buffer is the whole, cut as evenly as can be into this many
+	starts []int32 // each block is a run of equal ones, from one of these up to the next
 }
 
 func blocksOf(buffer datatype.Buffer, layout *Layout) blocks {
@@ -21,12 +22,14 @@ func sharesOf(whole datatype.Buffer, ranks int) blocks {
 }
 
 // equal says whether all blocks have one size and follow each other.
-func (b blocks) equal() bool { return b.layout == nil && b.shares == 0 }
+func (b blocks) equal() bool { return b.layout == nil && b.shares == 0 && b.starts == nil }
 
 func (b blocks) at(rank int) datatype.Buffer {
 	switch {
 	case b.shares != 0:
 		return share(b.buffer, int64(rank), b.shares)
+	case b.starts != nil:
+		return b.run(int(b.starts[rank]), int(b.starts[rank+1]-b.starts[rank]))
 	case b.layout == nil:
 		return b.run(rank, 1)
 	case b.layout.Types != nil:

@@ -95,7 +95,10 @@ func (p plan) scatter(send blocks, recv datatype.Buffer, root int, equal bool) {
 }
 
 func (p plan) allgather(send datatype.Buffer, recv blocks) {
-	at := p.situation(recv.size(p.peers.Size())/int64(p.peers.Size()), equalBlocks.when(recv.equal()))
+	at := p.situation(recv.buffer.Size(), equalBlocks)
+	if !recv.equal() {
+		at = p.situation(recv.size(p.peers.Size())/int64(p.peers.Size()), 0)
+	}
 	pick(p.shared.rules.allgather, at)(p, send, recv)
 }
 

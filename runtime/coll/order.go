@@ -21,3 +21,31 @@ func (o order) first(leaf int) int { return leaf + min(leaf, o.pairs) }
 func (o order) leaf(rank int) int { return rank - min((rank+1)/2, o.pairs) }
 
 func (o order) paired(rank int) bool { return rank < 2*o.pairs }
+
+// depth is the most merges that an operand goes through.
+func (o order) depth() int { return bits.Len(uint(o.leaves + o.pairs - 1)) }
+
+// merge is into = left op right. With p ranks, places below p are their operands, which are only read.
+// Place p is the result, and those up to p+depth hold partial results. Into is never left.
+type merge struct{ into, left, right int }
+
+// merges visits the steps that reduce two or more operands in one place. The result is first written
+// by the step that reads the last operand, so it may lie where an operand does.
+func (o order) merges(visit func(merge)) {
+	result := o.leaves + o.pairs
+	o.reduce(0, o.leaves, result, result+1, visit)
+}
+
+// reduce returns where the reduction of some leaves is: at into, unless it is an operand. Places from spare on are free.
+func (o order) reduce(leaf, leaves, into, spare int, visit func(merge)) int {
+	left, right := o.first(leaf), o.first(leaf+1)-1
+	if leaves > 1 {
+		left = o.reduce(leaf, leaves/2, spare, spare+1, visit)
+		right = o.reduce(leaf+leaves/2, leaves/2, into, spare+1, visit)
+	}
+	if left == right {
+		return left
+	}
+	visit(merge{into, left, right})
+	return into
+}

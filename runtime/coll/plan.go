@@ -2,6 +2,7 @@ package coll
 
 import (
 	"math"
+	"slices"
 
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/ledger"
@@ -19,6 +20,7 @@ type plan struct {
 
 // on begins the plan of a collective, which all members of t must do.
 func (s *schedule) on(t *Team) plan {
+	t.survey()
 	next := &t.tags[0]
 	if s.form == persistent {
 		next = &t.tags[1]
@@ -83,7 +85,7 @@ func (p plan) copy(into, from datatype.Buffer) {
 
 // combine computes into = left op right. If into is left, right may be overwritten.
 func (p plan) combine(into, left, right datatype.Buffer) {
-	if into.Count > 0 && same(into, left) && p.s.op.IsUser() { // a user's function writes to its right operand
+	if into.Count > 0 && same(into, left) && p.s.call.Op.IsUser() { // a user's function writes to its right operand
 		p.add(step{action: doCombine, into: right, from: left, right: right})
 		p.copy(into, right)
 		return
@@ -122,6 +124,12 @@ func (p plan) scratch(count int64, t *datatype.Type) datatype.Buffer {
 func (p plan) scratchLike(b datatype.Buffer) datatype.Buffer { return p.scratch(b.Count, b.Type) }
 
 func (p plan) scratchBytes(bytes int64) datatype.Buffer { return p.scratch(bytes, datatype.Byte) }
+
+// places returns a list for an algorithm to use while it plans.
+func (s *schedule) places(count int) []datatype.Buffer {
+	s.buffers = slices.Grow(s.buffers[:0], count)
+	return s.buffers[:count]
+}
 
 // ahead returns the rank so many places after this one, around the team. The distance is at most its size either way.
 func (p plan) ahead(distance int) int {

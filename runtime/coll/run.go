@@ -9,7 +9,7 @@ func (t *Team) Run(c *Call) error {
 		return err
 	}
 	s.observe(nil)
-	if !s.Done() {
+	for s.Done(); !s.finished; {
 		t.shared.engine.WaitUntil(s)
 	}
 	err = s.err
@@ -46,14 +46,42 @@ func (t *Team) schedule(c *Call, form form) (*schedule, error) {
 		return nil, err
 	}
 	s := t.newSchedule(form)
-	s.call, s.op = *c, c.Op
+	s.call = *c
 	if form != blocking {
 		s.call.SendLayout, s.call.RecvLayout = s.layouts[0].keep(&c.SendLayout), s.layouts[1].keep(&c.RecvLayout)
 	}
-	s.on(t).collective(&s.call)
+	if form != persistent && (t.opening != nil || t.queued != t.served) {
+		s.waiting, s.place = true, t.queued
+		t.queued++
+		return s, nil
+	}
+	s.plan()
 	if err := s.err; err != nil {
 		s.Release()
 		return nil, err
 	}
 	return s, nil
+}
+
+func (s *schedule) plan() {
+	t := s.team
+	if !t.settled && s.form != persistent {
+		t.considerBoard(s)
+	}
+	s.on(t).collective(&s.call)
+}
+
+// planInTurn plans a call that was made while it was not yet known whether the team has a board.
+func (s *schedule) planInTurn() bool {
+	t := s.team
+	if t.opening != nil || t.served != s.place {
+		return false
+	}
+	t.served++
+	t.shared.engine.Notify()
+	s.waiting = false
+	if s.plan(); s.err != nil {
+		s.next = len(s.steps)
+	}
+	return true
 }

@@ -4,7 +4,6 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/mpierr"
-	"tallympi/runtime/op"
 	"tallympi/runtime/p2p"
 	"tallympi/runtime/wire"
 )
@@ -12,11 +11,14 @@ import (
 type action uint8
 
 const (
-	doSend    action = iota // start sending from
-	doReceive               // start receiving into
-	doWait                  // for all that was started
-	doCopy                  // into = from
-	doCombine               // into = from op right
+	doSend     action = iota // start sending from
+	doReceive                // start receiving into
+	doExchange               // start the next exchange
+	doWait                   // for all that was started
+	doCopy                   // into = from
+	doCombine                // into = from op right
+	doMapBoard
+	doAdoptBoard
 )
 
 type step struct {
@@ -29,20 +31,27 @@ type step struct {
 // schedule is one rank's part in one collective: steps that are taken in order.
 // It goes on after an error, so that the other ranks finish, and reports the first.
 type schedule struct {
-	team    *Team
-	form    form
-	call    Call
-	op      *op.Op
-	steps   []step
-	scratch [][]byte
-	layouts [2]Layout // copies of the call's, if the schedule outlives it
-	displs  []int64   // of a ReduceScatter's blocks
+	team      *Team
+	form      form
+	call      Call
+	exchanges []exchange
+	steps     []step
+	scratch   [][]byte
+	layouts   [2]Layout         // copies of the call's, if the schedule outlives it
+	buffers   []datatype.Buffer // see places
+	displs    []int64           // of a ReduceScatter's blocks
 
-	next      int
-	started   []transfer
-	collected int // of started
-	err       error
-	request   *p2p.Request
+	waiting bool   // to be planned
+	place   uint32 // in that line
+
+	next       int
+	exchanging *exchange
+	exchanged  int
+	finished   bool
+	started    []transfer
+	collected  int // of started
+	err        error
+	request    *p2p.Request
 }
 
 type transfer struct {
@@ -52,7 +61,7 @@ type transfer struct {
 
 // Start implements p2p.Operation.
 func (s *schedule) Start(r *p2p.Request) error {
-	s.request, s.next, s.err = r, 0, nil
+	s.request, s.next, s.finished, s.err = r, 0, false, nil
 	s.observe(r)
 	if _, finished := s.Advance(); !finished {
 		s.team.shared.engine.AddTask(s)
@@ -73,38 +82,54 @@ func (s *schedule) Cancel(*p2p.Request) error {
 
 // Advance implements p2p.Task.
 func (s *schedule) Advance() (progressed, finished bool) {
-	before := s.next
-	if !s.Done() {
-		return s.next != before, false
+	if progressed = s.Done(); !s.finished {
+		return progressed, false
 	}
 	s.request.Complete(p2p.EmptyStatus(), s.err)
 	return true, true
 }
 
-// Done takes all steps that need no waiting, and says whether they were the last. It implements p2p.Condition.
-func (s *schedule) Done() bool {
-	for ; s.next < len(s.steps); s.next++ {
-		if !s.take(&s.steps[s.next]) {
-			return false
-		}
+// Done takes all steps that need no waiting, and says whether anything moved. As a p2p.Condition, it so ends a wait
+// at each sign of life, which keeps the rank from falling asleep in the middle of a long exchange.
+func (s *schedule) Done() (moved bool) {
+	if s.finished {
+		return true
 	}
-	return s.collect()
+	if s.waiting && !s.planInTurn() {
+		return false
+	}
+	for ; s.next < len(s.steps); s.next++ {
+		st := &s.steps[s.next]
+		if st.action != doWait {
+			s.take(st)
+		} else if progressed, complete := s.collect(); !complete {
+			return moved || progressed
+		}
+		moved = true
+	}
+	s.finished = true
+	return true
 }
 
-func (s *schedule) take(st *step) bool {
+func (s *schedule) take(st *step) {
 	switch engine := s.team.shared.engine; st.action {
 	case doSend:
 		s.track(engine.Isend(st.from, st.peer, st.envelope, p2p.Standard))
 	case doReceive:
 		s.track(engine.Irecv(st.into, st.envelope))
-	case doWait:
-		return s.collect()
+	case doExchange:
+		s.exchanging = &s.exchanges[s.exchanged]
+		s.exchanged++
+		s.advanceExchange()
+	case doMapBoard:
+		s.team.opening.mapBoard()
+	case doAdoptBoard:
+		s.team.adoptBoard()
 	case doCopy:
 		s.copy(st.into, st.from)
 	case doCombine:
-		s.op.Combine(st.into.Base, st.from.Base, st.right.Base, st.into.Count, st.into.Type)
+		s.call.Op.Combine(st.into.Base, st.from.Base, st.right.Base, st.into.Count, st.into.Type)
 	}
-	return true
 }
 
 func (s *schedule) copy(into, from datatype.Buffer) {
@@ -124,12 +149,27 @@ func (s *schedule) track(r *p2p.Request, err error) {
 	s.started = append(s.started, transfer{r, s.next})
 }
 
-func (s *schedule) collect() bool {
+func (s *schedule) advanceExchange() bool {
+	moved, finished := s.exchanging.advance()
+	if finished {
+		s.fail(s.exchanging.err)
+		s.exchanging = nil
+	}
+	return moved
+}
+
+func (s *schedule) collect() (moved, complete bool) {
+	if s.exchanging != nil {
+		if moved = s.advanceExchange(); s.exchanging != nil {
+			return moved, false
+		}
+	}
 	for ; s.collected < len(s.started); s.collected++ {
 		t := s.started[s.collected]
 		if !t.request.Done() {
-			return false
+			return moved, false
 		}
+		moved = true
 		status, err := t.request.Collect()
 		if st := &s.steps[t.step]; err != nil {
 			s.fail(err)
@@ -138,7 +178,7 @@ func (s *schedule) collect() bool {
 		}
 	}
 	s.started, s.collected = s.started[:0], 0
-	return true
+	return moved, true
 }
 
 func (s *schedule) fail(err error) {
@@ -178,8 +218,8 @@ func (s *schedule) Release() {
 	for _, block := range s.scratch {
 		t.shared.engine.Heap().Free(block, ledger.Collectives)
 	}
-	clear(s.steps)
-	s.steps, s.scratch, s.next, s.err, s.team = s.steps[:0], s.scratch[:0], 0, nil, nil
+	s.steps, s.exchanges, s.scratch = s.steps[:0], s.exchanges[:0], s.scratch[:0]
+	s.next, s.exchanged, s.finished, s.err, s.team = 0, 0, false, nil, nil
 	if len(t.shared.spare) < spareSchedules && cap(s.steps) <= spareSteps {
 		t.shared.spare = append(t.shared.spare, s)
 	}

@@ -6,11 +6,20 @@ import "tallympi/runtime/datatype"
 type trait uint16
 
 const (
-	inter       trait = 1 << iota // the team is an intercommunicator's
-	alone                         // it has one rank
-	equalBlocks                   // the call is not a v or w form
-	inPlace                       // an Alltoall overwrites its input
-	divisible                     // a reduction has an item for each rank
+	// Every team has one of these four.
+	inter   trait = 1 << iota // it is an intercommunicator's
+	oneHost                   // its ranks could share a board
+	spread                    // they are on several hosts, and some share one
+	apart                     // none is known to share a host
+
+	consecutive // each host of a spread team has a run of ranks
+	powerOfTwo  // the number of ranks
+	onBoard     // the team has a board, and the call keeps its place in line: a persistent one does not
+	equalBlocks // the call is not a v or w form
+	inPlace     // an Alltoall overwrites its input
+	divisible   // a reduction has an item for each rank
+	regroupable // it may be done host by host
+	plainType   // its type is predefined, and so lies alike on all ranks
 )
 
 func (t trait) when(holds bool) trait {
@@ -32,6 +41,7 @@ type rule[Algorithm any] struct {
 	needs              trait
 	minRanks, maxRanks int
 	maxBytes           int64
+	maxShare           int64 // of the bytes, for each rank
 	use                Algorithm
 }
 
@@ -40,19 +50,18 @@ func pick[Algorithm any](rules []rule[Algorithm], at situation) Algorithm {
 	for i := 0; ; i++ {
 		r := &rules[i]
 		if r.needs&^at.traits == 0 && at.ranks >= r.minRanks &&
-			(r.maxRanks == 0 || at.ranks <= r.maxRanks) && (r.maxBytes == 0 || at.bytes <= r.maxBytes) {
+			(r.maxRanks == 0 || at.ranks <= r.maxRanks) && (r.maxBytes == 0 || at.bytes <= r.maxBytes) &&
+			(r.maxShare == 0 || at.bytes <= r.maxShare*int64(at.ranks)) {
 			return r.use
 		}
 	}
 }
 
 func (p plan) situation(bytes int64, traits trait) situation {
-	if p.isInter() {
-		traits |= inter
-	} else if p.size == 1 {
-		traits |= alone
+	if p.board != nil && p.s.form != persistent {
+		traits |= onBoard
 	}
-	return situation{traits, p.size, bytes}
+	return situation{traits | p.traits, p.size, bytes}
 }
 
 func (p plan) rootedSituation(own datatype.Buffer, equal bool) situation {
@@ -63,5 +72,6 @@ func (p plan) rootedSituation(own datatype.Buffer, equal bool) situation {
 }
 
 func (p plan) reducing(data datatype.Buffer) situation {
-	return p.situation(data.Size(), divisible.when(data.Count >= int64(p.size)))
+	return p.situation(data.Size(), divisible.when(data.Count >= int64(p.size))|plainType.when(data.Type.Family() != 0)|
+		regroupable.when(p.traits&consecutive != 0 || p.s.call.Op.Commutative()))
 }

@@ -24,15 +24,15 @@ type Shared struct {
 	rules  rules
 	spare  []*schedule
 	teams  recycle.Pool[Team]
+
+	boards  int64    // mapped now
+	retired []*board // this rank's own, which others may still read
 }
 
 // NewShared returns the state of a rank that has run no collective.
 func NewShared(engine *p2p.Engine) *Shared {
 	return &Shared{engine: engine, rules: defaultRules()}
 }
-
-// Close frees what is kept for later calls. It follows the Close of every team.
-func (s *Shared) Close() { s.spare = nil }
 
 // Team is the collective side of a communicator, or of a part of one. Making one sends nothing.
 type Team struct {
@@ -48,7 +48,17 @@ type Team struct {
 
 	side      *Team // see Local
 	neighbors Neighbors
-	placed    bool // it has a topology
+	placed    bool   // it has a topology
+	traits    trait  // of its placement; 0 until the first call
+	hosts     *hosts // if it is spread
+	board     *board
+
+	// The way to a board. While one is being opened, later calls wait in line to be planned.
+	calls          int64
+	attempts       uint8
+	settled        bool
+	opening        *opening
+	queued, served uint32
 
 	schedules int // unfinished and persistent ones, which outlive Close
 	closed    bool
@@ -58,6 +68,8 @@ type Team struct {
 const (
 	tagPersistent = 1 << iota
 	tagSide
+	tagNear
+	tagLeaders
 	tagStep
 )
 
@@ -133,6 +145,12 @@ func (t *Team) forget() {
 func (t *Team) dissolve() {
 	if t.side != nil {
 		t.side.Close()
+	}
+	if t.hosts != nil {
+		t.hosts.close()
+	}
+	if t.board != nil {
+		t.shared.leave(t.board)
 	}
 	t.shared.teams.Put(t)
 }

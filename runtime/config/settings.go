@@ -9,20 +9,21 @@ const Version = "0.1.0"
 
 // Settings are the values in force for one process. Each field has a row in Table.
 type Settings struct {
-	Transport     string
-	ExpressLane   bool
-	KernelCopy    bool
-	UnreceivedCap int64
-	EagerLimit    int64
-	Spin          time.Duration
-	Crowded       Switch
-	Leaks         bool
-	LeakLimit     int64
-	Checks        Checks
-	HangVerdict   bool
-	HangPatience  time.Duration
-	TCPInclude    []string
-	TCPExclude    []string
+	Transport        string
+	ExpressLane      bool
+	KernelCopy       bool
+	UnreceivedCap    int64
+	EagerLimit       int64
+	Spin             time.Duration
+	Crowded          Switch
+	CollectiveBoards int64
+	Leaks            bool
+	LeakLimit        int64
+	Checks           Checks
+	HangVerdict      bool
+	HangPatience     time.Duration
+	TCPInclude       []string
+	TCPExclude       []string
 }
 
 // Table describes every setting, bound to its field of s, in the manual's order.
@@ -42,6 +43,8 @@ func (s *Settings) Table() []Setting {
 			"How long a waiting rank polls before it sleeps."},
 		{"crowded", "auto", choice(&s.Crowded, Auto, On, Off),
 			"Whether ranks outnumber cores, so that a waiting rank yields at once. mpiexec works it out for each host."},
+		{"collective_boards", "16", count(&s.CollectiveBoards),
+			"The most communicators whose collectives work in shared memory at one time; the others use messages."},
 		{"leaks", "off", boolean(&s.Leaks),
 			"Report at finalize the memory and handles that the program did not free."},
 		{"leak_limit", "0", count(&s.LeakLimit),

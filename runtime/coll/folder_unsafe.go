@@ -1,0 +1,45 @@
+package coll
+
+import (
+	"unsafe"
+
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/memory"
+	"tallympi/runtime/op"
+)
+
+// folder reduces an operand from each rank of a board in the standard order.
+type folder struct {
+	// operands has the ranks' operands, then the result, then partial results. See order.merges.
+	operands []unsafe.Pointer
+	merges   []merge
+	aside    []byte // room for one operand, followed by the partial results
+}
+
+func (f *folder) init(heap *memory.Heap, ranks int) (err error) {
+	o := orderOf(ranks)
+	if f.aside, err = heap.Alloc(int64(o.depth())*binBytes, ledger.Collectives); err != nil {
+		return err
+	}
+	f.operands = make([]unsafe.Pointer, ranks+o.depth())
+	for i := 1; i < o.depth(); i++ {
+		f.operands[ranks+i] = unsafe.Pointer(&f.aside[i*binBytes])
+	}
+	o.merges(func(m merge) { f.merges = append(f.merges, m) })
+	return nil
+}
+
+func (f *folder) close(heap *memory.Heap) {
+	if f.aside != nil {
+		heap.Free(f.aside, ledger.Collectives)
+	}
+}
+
+func (f *folder) fold(o *op.Op, into datatype.Buffer) {
+	at := f.operands
+	at[len(f.merges)+1] = into.Base
+	for _, m := range f.merges {
+		o.Combine(at[m.into], at[m.left], at[m.right], into.Count, into.Type)
+	}
+}
