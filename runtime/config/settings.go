@@ -24,6 +24,7 @@ type Settings struct {
 	HangPatience     time.Duration
 	TCPInclude       []string
 	TCPExclude       []string
+	TCPTimeout       time.Duration
 }
 
 // Table describes every setting, bound to its field of s, in the manual's order.
@@ -59,5 +60,7 @@ func (s *Settings) Table() []Setting {
 			"The only interfaces or subnets that TCP may use."},
 		{"tcp_exclude", "", list(&s.TCPExclude),
 			"Interfaces or subnets that TCP must not use."},
+		{"tcp_timeout", "30s", duration(&s.TCPTimeout),
+			"How long another host may leave TCP unanswered before it counts as dead. Less than 2s counts as 2s."},
 	}
 }

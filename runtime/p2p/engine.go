@@ -29,6 +29,8 @@ type Options struct {
 	Crowded bool
 	// Biased lets the program's thread enter with a plain store. It needs memory.FenceAllThreads.
 	Biased bool
+	// Network, if not nil, makes the transport between hosts when OpenNetwork is first called.
+	Network func(*Engine) (transport.Network, error)
 	// Ledger, if not nil, is one that the process keeps already.
 	Ledger *ledger.Ledger
 	// Fatal ends the job, for a failure that belongs to no call. Any thread may call it.
@@ -48,6 +50,7 @@ type Engine struct {
 	linked     []*peer // those with a link, which a poll visits
 	peers      peerTable
 	transports []transport.Transport
+	network    network
 
 	finished list[Request] // done, with a listener still to tell
 	tasks    fifo[Task]
@@ -159,6 +162,7 @@ func (e *Engine) Close() {
 	for _, t := range e.transports {
 		t.Close()
 	}
+	e.network.close()
 	e.heap.Trim()
 	e.unmap()
 }

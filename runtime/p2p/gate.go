@@ -82,6 +82,7 @@ func (e *Engine) Notify() { e.news = true }
 func (e *Engine) wakeSleepers() {
 	if e.news && e.gate.sleepers > 0 {
 		e.gate.bell.Ring()
+		e.network.rouse()
 	}
 	e.news = false
 }

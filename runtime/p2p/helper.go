@@ -73,7 +73,7 @@ func (e *Engine) runHelper(started chan<- struct{}) {
 
 	timeout, retry := -1, firstNap
 	for {
-		if woken, _ := unix.EpollWait(h.events, h.ready[:], timeout); woken > 0 {
+		if e.awaitDuty(timeout) {
 			retry = firstNap
 		}
 		_, _ = unix.Read(h.pokes, h.count[:])
@@ -111,5 +111,6 @@ func (e *Engine) help() bool {
 	e.tellListeners()
 	e.news = true
 	e.wakeSleepers()
+	e.network.pollsSeen = e.network.polls.Load()
 	return owed || !trimmed
 }

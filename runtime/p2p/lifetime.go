@@ -104,6 +104,7 @@ func (p *peer) part() {
 func (p *peer) lose(cause error) {
 	e := p.engine
 	p.err = mpierr.New(mpierr.ProcAborted, "lost %s: %w", p, cause)
+	networked := p.link != nil && p.local == nil
 	if p.link != nil {
 		p.detach()
 	}
@@ -111,6 +112,9 @@ func (p *peer) lose(cause error) {
 		p.successor.Close()
 	}
 	p.controls, p.inbound, p.successor = fifo[control]{}, nil, nil
+	if networked && !e.isForeign(p.id) && !e.discarding {
+		e.Broken(p.err) // the launcher may see nothing wrong
+	}
 	p.holders++ // it must outlive the completions below
 	for r := range e.Requests() {
 		if r.peer == p {

@@ -90,7 +90,8 @@ func TestMessagesMatchInTheModelsOrder(t *testing.T) {
 			pickups[rank] = drawPickups(t, rank, letters)
 		}
 		limit := rapid.SampledFrom([]int64{0, 1 << 10, 100 << 10, 32 << 20}).Draw(t, "cap")
-		job := p2ptest.Job{Ranks: ranks, Settings: func(s *config.Settings) { s.UnreceivedCap = limit }}
+		hosts := rapid.SliceOfN(rapid.Int32Range(0, 1), ranks, ranks).Draw(t, "hosts")
+		job := p2ptest.Job{Ranks: ranks, Hosts: hosts, Networked: true, Settings: func(s *config.Settings) { s.UnreceivedCap = limit }}
 		job.Run(t, func(e *p2p.Engine) {
 			play(t, e, letters, pickups[e.Self()])
 			assert.LessOrEqual(t, e.Ledger().Entry(ledger.Unreceived).PeakBytes, limit)

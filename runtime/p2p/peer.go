@@ -99,19 +99,21 @@ func (p *peer) dial() (transport.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields := strings.Split(card, ";")
-	if fields[0] != strconv.Itoa(wire.Version) {
-		return nil, fmt.Errorf("it speaks wire version %q and this rank version %d; use one release of Tally MPI for both",
-			fields[0], wire.Version)
+	if version, _, _ := strings.Cut(card, ";"); version != strconv.Itoa(wire.Version) {
+		return nil, transport.WrongVersion(version)
 	}
 	for _, t := range p.engine.transports {
-		for _, field := range fields[1:] {
-			if address, ok := strings.CutPrefix(field, t.Name()+":"); ok && t.Reaches(address) {
-				return t.Dial(p.process, address)
-			}
+		if address, ok := addressOn(card, t.Name()); ok && t.Reaches(address) {
+			return t.Dial(p.process, address)
 		}
 	}
 	return nil, fmt.Errorf("the two have no transport in common; shared memory needs one host, user and network namespace")
+}
+
+func addressOn(card, transport string) (address string, found bool) {
+	_, address, found = strings.Cut(card, ";"+transport+":")
+	address, _, _ = strings.Cut(address, ";")
+	return address, found
 }
 
 func (p *peer) attach(link transport.Link) {

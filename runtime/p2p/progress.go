@@ -52,6 +52,9 @@ func (e *Engine) advance() bool {
 
 // poll reads and writes each link once.
 func (e *Engine) poll() (moved bool) {
+	if e.network.Network != nil {
+		e.network.survey()
+	}
 	for i := 0; i < len(e.linked); i++ {
 		p := e.linked[i]
 		e.mayDefer = false

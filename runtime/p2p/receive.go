@@ -91,7 +91,7 @@ func (p *peer) onEager(header *wire.Header, payload []byte) bool {
 		r.expect(envelope, size)
 		p.observeMatch(r, size)
 		p.receiveEager(r, size, payload)
-	case r == nil && e.mayDefer && !p.draining:
+	case r == nil && e.mayDefer && !p.draining && p.local != nil:
 		return false // the program may be about to post its receive, which saves a copy
 	default:
 		p.storeEager(r, envelope, size, payload)

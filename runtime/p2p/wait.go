@@ -137,9 +137,7 @@ func (e *Engine) sleep(w *waiter, c Condition, limit time.Duration) {
 		if e.awaited = c; e.sentinel != nil {
 			e.sentinel.Stalled(e.pace.stillSince, e.now())
 		}
-		e.stepAside()
-		rang := bell.Nap(armed, min(w.nap, limit))
-		e.stepBack()
+		rang := e.nap(armed, min(w.nap, limit))
 		e.gate.sleepers--
 		if w.nap = min(2*w.nap, lastNap); !rang {
 			return // still armed, so the next nap can be longer

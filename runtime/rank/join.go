@@ -7,6 +7,7 @@ import (
 
 	"tallympi/runtime/comm"
 	"tallympi/runtime/transport/shm"
+	"tallympi/runtime/transport/tcp"
 	"tallympi/runtime/wire"
 )
 
@@ -21,7 +22,7 @@ func (r *Rank) join(hosts []int32) error {
 	e := r.Engine
 	e.Enter()
 	defer e.Leave()
-	if err := r.openTransports(); err != nil {
+	if err := r.openTransports(hosts); err != nil {
 		return err
 	}
 	card, err := e.Card(e.Self())
@@ -34,6 +35,9 @@ func (r *Rank) join(hosts []int32) error {
 	if err := r.meet(); err != nil {
 		return err
 	}
+	if err := r.learnSecret(); err != nil {
+		return err
+	}
 	if near := neighbors(hosts, r.Launcher.Rank()); len(near) <= mostLinkedAtStart && e.SharesMemory(e.Self()) {
 		if err := r.link(near); err != nil {
 			return err
@@ -43,13 +47,17 @@ func (r *Rank) join(hosts []int32) error {
 	return err
 }
 
-func (r *Rank) openTransports() error {
-	e := r.Engine
-	local, err := shm.New(e.Process(e.Self()), e.Segment())
-	if err != nil {
-		return err
+func (r *Rank) openTransports(hosts []int32) error {
+	if e := r.Engine; r.Settings.Transport != tcp.Name {
+		local, err := shm.New(e.Process(e.Self()), e.Segment())
+		if err != nil {
+			return err
+		}
+		if err := e.AddTransport(local); err != nil {
+			return err
+		}
 	}
-	return e.AddTransport(local)
+	return r.openNetwork(hosts)
 }
 
 func (r *Rank) link(peers []wire.PeerID) error {

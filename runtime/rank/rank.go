@@ -13,6 +13,7 @@ import (
 	"tallympi/runtime/memory"
 	"tallympi/runtime/p2p"
 	"tallympi/runtime/pmi"
+	"tallympi/runtime/transport/tcp"
 	"tallympi/runtime/wire"
 )
 
@@ -30,6 +31,8 @@ type Rank struct {
 	Settings *config.Settings
 	Launcher pmi.Client
 	Comms    *comm.Registry
+
+	tcp *tcp.Transport // nil until the network is opened
 }
 
 // Start joins the job that the environment names, or makes a job of one. Nobody owns the engine when it returns.
@@ -46,6 +49,7 @@ func Start(environ []string, options Options) (*Rank, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := &Rank{Launcher: launcher}
 	engine, err := p2p.New(p2p.Options{
 		Settings: settings,
 		Self:     wire.Process{Job: jobNumber(launcher.JobName()), Rank: int64(launcher.Rank())},
@@ -53,13 +57,14 @@ func Start(environ []string, options Options) (*Rank, error) {
 		Cards:    func(rank int) (string, error) { return launcher.Get(rank, cardKey) },
 		Crowded:  crowded(settings.Crowded, len(neighbors(hosts, launcher.Rank()))),
 		Biased:   memory.CanFenceAllThreads(),
+		Network:  r.networkOpener(&settings),
 		Ledger:   options.Ledger,
 		Fatal:    options.Fatal,
 	})
 	if err != nil {
 		return nil, err
 	}
-	r := &Rank{Engine: engine, Settings: engine.Settings(), Launcher: launcher}
+	r.Engine, r.Settings = engine, engine.Settings()
 	if err := r.join(hosts); err != nil {
 		engine.Close()
 		return nil, err

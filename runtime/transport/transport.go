@@ -3,6 +3,8 @@
 package transport
 
 import (
+	"fmt"
+
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/wire"
 )
@@ -57,6 +59,11 @@ type Link interface {
 	Err() error
 	// Close frees the link. Frames that were sent still arrive.
 	Close()
+}
+
+// WrongVersion is the refusal of a peer whose build speaks another wire version.
+func WrongVersion(theirs string) error {
+	return fmt.Errorf("it speaks wire version %q and this rank version %d; use one release of Tally MPI for both", theirs, wire.Version)
 }
 
 // WholePayload is the largest payload that every link sends in one frame.

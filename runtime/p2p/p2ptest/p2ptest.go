@@ -2,12 +2,16 @@
 package p2ptest
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 
 	"tallympi/runtime/config"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/transport"
 	"tallympi/runtime/transport/shm"
+	"tallympi/runtime/transport/tcp"
 	"tallympi/runtime/wire"
 )
 
@@ -20,8 +24,10 @@ type T interface {
 // Job describes the ranks to run.
 type Job struct {
 	Ranks int
-	// Hosts, if not nil, pretends that the ranks are on these hosts. All still talk through shared memory.
+	// Hosts, if not nil, pretends that the ranks are on these hosts. All still talk through shared memory, unless Networked.
 	Hosts []int32
+	// Networked makes ranks of different Hosts talk through TCP, on the loopback interface. The transport setting makes all do so.
+	Networked bool
 	// Settings, if not nil, changes the defaults.
 	Settings func(*config.Settings)
 }
@@ -52,12 +58,13 @@ func (j Job) start(t T) []*p2p.Engine {
 	cards := make([]string, j.Ranks)
 	options := p2p.Options{
 		Settings: config.Defaults(), Self: wire.Process{Job: rand.Uint64()}, Hosts: j.Hosts, Crowded: true,
-		Cards: func(rank int) (string, error) { return cards[rank], nil },
-		Fatal: func(err error) { t.Errorf("fatal: %v", err) },
+		Network: openTCP,
+		Fatal:   func(err error) { t.Errorf("fatal: %v", err) },
 	}
 	if j.Hosts == nil {
 		options.Hosts = make([]int32, j.Ranks)
 	}
+	options.Settings.TCPInclude = []string{"lo"}
 	if j.Settings != nil {
 		j.Settings(&options.Settings)
 	}
@@ -65,23 +72,44 @@ func (j Job) start(t T) []*p2p.Engine {
 	for rank := range engines {
 		var err error
 		options.Self.Rank = int64(rank)
-		if engines[rank], cards[rank], err = startRank(options); err != nil {
+		options.Cards = func(other int) (string, error) {
+			if j.Networked && options.Hosts[other] != options.Hosts[rank] {
+				return strings.Replace(cards[other], ";"+shm.Name+":", ";hidden:", 1), nil
+			}
+			return cards[other], nil
+		}
+		if engines[rank], cards[rank], err = j.startRank(options); err != nil {
 			t.Fatalf("rank %d cannot start: %v", rank, err)
 		}
 	}
 	return engines
 }
 
-func startRank(options p2p.Options) (*p2p.Engine, string, error) {
+func openTCP(e *p2p.Engine) (transport.Network, error) {
+	self := e.Process(e.Self())
+	network, err := tcp.New(tcp.Options{Self: self, Settings: e.Settings(), Heap: e.Heap(), Directory: e.ForeignAddress})
+	if err == nil {
+		network.SetJobSecret(fmt.Sprint(self.Job))
+	}
+	return network, err
+}
+
+func (j Job) startRank(options p2p.Options) (*p2p.Engine, string, error) {
 	e, err := p2p.New(options)
 	if err != nil {
 		return nil, "", err
 	}
 	e.Enter()
 	defer e.Leave()
-	local, err := shm.New(options.Self, e.Segment())
-	if err == nil {
-		err = e.AddTransport(local)
+	forced := options.Settings.Transport == tcp.Name
+	if !forced {
+		var local *shm.Transport
+		if local, err = shm.New(options.Self, e.Segment()); err == nil {
+			err = e.AddTransport(local)
+		}
+	}
+	if err == nil && (forced || j.Networked) {
+		err = e.OpenNetwork()
 	}
 	if err != nil {
 		return nil, "", err

@@ -7,10 +7,9 @@ package shm
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"hash/fnv"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -46,7 +45,7 @@ type Transport struct {
 // New starts to listen for peers. The segment must begin with the rank's doorbell.
 func New(self wire.Process, segment *memory.Segment) (*Transport, error) {
 	t := &Transport{
-		self: self, segment: segment, realm: realm(), socket: rand.Text()[:socketNameBytes],
+		self: self, segment: segment, realm: transport.Realm(strconv.Itoa(os.Geteuid())), socket: rand.Text()[:socketNameBytes],
 		listener: -1, events: -1, unanswered: map[wire.Process]*Link{},
 	}
 	if err := t.open(); err != nil {
@@ -71,19 +70,6 @@ func (t *Transport) open() (err error) {
 
 func (t *Transport) watch(socket int) error {
 	return unix.EpollCtl(t.events, unix.EPOLL_CTL_ADD, socket, &unix.EpollEvent{Events: unix.EPOLLIN})
-}
-
-// realm names this boot, network namespace and user, which are what an abstract socket needs in common.
-func realm() string {
-	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	if err != nil {
-		host, _ := os.Hostname()
-		boot = []byte(host)
-	}
-	network, _ := os.Readlink("/proc/self/ns/net")
-	hash := fnv.New64a()
-	_, _ = fmt.Fprint(hash, boot, network, os.Geteuid())
-	return fmt.Sprintf("%016x", hash.Sum64())
 }
 
 // Name implements transport.Transport.

@@ -1,0 +1,113 @@
+package tcp
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"net/netip"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/memory"
+	"tallympi/runtime/wire"
+)
+
+// greeting is each of the four packets that start a connection:
+//
+//	hello       dialler    a stranger fails here, and is told nothing
+//	challenge   listener   the dialler has found its peer, and gives up the other addresses
+//	request     dialler    it covers the challenge's nonce, so it is no recording
+//	answer      listener   frames follow, if it is a welcome
+//
+// The layout is the same in every wire version, so that builds can tell each other that they differ.
+type greeting struct {
+	Version  uint32
+	Verdict  verdict
+	From, To wire.Process
+	Host     [hostBytes]byte
+	Nonce    [16]byte
+	// Proof is an HMAC of the previous greeting's proof and of all the above.
+	// Until it holds, only From is looked at, and only to pick the secrets to try.
+	Proof [sha256.Size]byte
+}
+
+type verdict uint32
+
+const (
+	welcome       verdict = iota
+	crossed               // the listener is dialling too, and its connection is the one that will be used
+	noDescriptors         // the listener has run out
+)
+
+var errNoProof = errors.New("it does not know the secret")
+
+// handshake is one end of a connection that is not yet a link.
+type handshake struct {
+	transport *Transport
+	socket    int
+	remote    netip.AddrPort
+	secret    []byte
+	chain     [sha256.Size]byte // the proof of the last greeting, either way
+	heard     greeting
+	arrived   int // bytes of the next greeting
+}
+
+func (h *handshake) prove(g *greeting, secret []byte) [sha256.Size]byte {
+	content := memory.BytesOf(g)
+	mac := hmac.New(sha256.New, secret)
+	mac.Write(h.chain[:])
+	mac.Write(content[:len(content)-sha256.Size])
+	return [sha256.Size]byte(mac.Sum(nil))
+}
+
+// say writes a greeting, for which a new connection always has room.
+func (h *handshake) say(to wire.Process, v verdict) error {
+	g := greeting{Version: wire.Version, Verdict: v, From: h.transport.self, To: to}
+	copy(g.Host[:], h.transport.address.host)
+	rand.Read(g.Nonce[:])
+	g.Proof = h.prove(&g, h.secret)
+	h.chain = g.Proof
+	switch written, errno := write(h.socket, memory.BytesOf(&g), nil); {
+	case errno != 0:
+		return errno
+	case written < len(memory.BytesOf(&g)):
+		return io.ErrShortWrite
+	}
+	return nil
+}
+
+// hear reads towards the next greeting, and never past it. It says whether all of it is there.
+func (h *handshake) hear() (bool, error) {
+	packet := memory.BytesOf(&h.heard)
+	bytes, errno := read(h.socket, packet[h.arrived:], nil)
+	switch {
+	case errno == unix.EAGAIN:
+		return false, nil
+	case errno != 0:
+		return false, errno
+	case bytes == 0:
+		return false, io.EOF
+	}
+	h.arrived = (h.arrived + bytes) % len(packet)
+	return h.arrived == 0, nil
+}
+
+// verify says whether the greeting that was heard is for this rank, and proves one of the secrets.
+func (h *handshake) verify(secrets ...[]byte) bool {
+	for _, secret := range secrets {
+		if proof := h.prove(&h.heard, secret); hmac.Equal(proof[:], h.heard.Proof[:]) {
+			h.secret, h.chain = secret, proof
+			return h.heard.To == h.transport.self
+		}
+	}
+	return false
+}
+
+// release hands the socket over to the caller.
+func (h *handshake) release() int {
+	unwatch(h.transport.chores, h.socket)
+	delete(h.transport.shaking, h.socket)
+	return h.socket
+}

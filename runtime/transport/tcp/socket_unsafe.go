@@ -1,0 +1,48 @@
+package tcp
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// These calls never block, so they skip the scheduler's bookkeeping. They return an Errno, as an error would be allocated.
+
+// read fills first and then second, which may be empty. It returns 0 bytes and no error at the end of the stream.
+func read(socket int, first, second []byte) (int, unix.Errno) {
+	return transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, socket, first, second, 0)
+}
+
+// write sends a prefix of first and second, which may be empty.
+func write(socket int, first, second []byte) (int, unix.Errno) {
+	return transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, socket, first, second, unix.MSG_NOSIGNAL)
+}
+
+func transfer(plain, vectored uintptr, socket int, first, second []byte, flags uintptr) (int, unix.Errno) {
+	var bytes uintptr
+	var errno unix.Errno
+	if len(second) == 0 {
+		bytes, _, errno = unix.RawSyscall6(plain, uintptr(socket), uintptr(unsafe.Pointer(&first[0])), uintptr(len(first)), flags, 0, 0)
+	} else {
+		parts := [2]unix.Iovec{{Base: &first[0], Len: uint64(len(first))}, {Base: &second[0], Len: uint64(len(second))}}
+		message := unix.Msghdr{Iov: &parts[0], Iovlen: uint64(len(parts))}
+		bytes, _, errno = unix.RawSyscall(vectored, uintptr(socket), uintptr(unsafe.Pointer(&message)), flags)
+	}
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(bytes), 0
+}
+
+// ready returns the events that an epoll set has now.
+func ready(set int, events []unix.EpollEvent) []unix.EpollEvent {
+	count, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(set), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
+	if errno != 0 {
+		return nil
+	}
+	return events[:count]
+}
+
+func setTimer(timer int, value *unix.ItimerSpec) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, uintptr(timer), 0, uintptr(unsafe.Pointer(value)), 0, 0, 0)
+}
