@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 
 	"tallympi/runtime/check/judge"
 	"tallympi/runtime/config"
 	"tallympi/runtime/launch"
 	"tallympi/runtime/launch/plan"
+	"tallympi/runtime/launch/tree"
+	"tallympi/runtime/pmi/protocol"
 )
 
 const usageStatus = 2
@@ -29,6 +32,12 @@ func run(args []string) (int, error) {
 		return 0, err
 	}
 	options := launch.Options{Environ: os.Environ(), Prefix: prefix}
+	switch {
+	case slices.Equal(args, []string{tree.AgentFlag}):
+		return 0, launch.Agent(options)
+	case slices.Equal(args, []string{protocol.AdoptFlag}):
+		return launch.Adopt(options)
+	}
 	p, err := plan.Parse(args, options.Environ)
 	if err != nil {
 		return 0, err

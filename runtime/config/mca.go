@@ -27,6 +27,9 @@ func FromMCA(name, value string) (assignments []Assignment, known bool, err erro
 	case "mpi_show_mpi_alloc_mem_leaks":
 		assignments, err = leaksUpTo(value)
 		return assignments, true, err
+	case "plm_rsh_agent", "plm_ssh_agent", "orte_rsh_agent":
+		first, _, _ := strings.Cut(value, " : ")
+		return []Assignment{{"ssh", first}}, true, nil
 	case "rmaps_base_oversubscribe":
 		return nil, true, nil // always allowed
 	}

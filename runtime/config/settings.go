@@ -25,6 +25,10 @@ type Settings struct {
 	TCPInclude       []string
 	TCPExclude       []string
 	TCPTimeout       time.Duration
+	Launcher         string
+	SSH              string
+	FanOut           int64
+	HostTimeout      time.Duration
 }
 
 // Table describes every setting, bound to its field of s, in the manual's order.
@@ -62,5 +66,13 @@ func (s *Settings) Table() []Setting {
 			"Interfaces or subnets that TCP must not use."},
 		{"tcp_timeout", "30s", duration(&s.TCPTimeout),
 			"How long another host may leave TCP unanswered before it counts as dead. Less than 2s counts as 2s."},
+		{"launcher", "auto", choice(&s.Launcher, "auto", "ssh", "slurm"),
+			"How mpiexec reaches other hosts. auto uses srun inside a Slurm allocation, and ssh elsewhere."},
+		{"ssh", "ssh", words(&s.SSH),
+			"The command, with any options, that mpiexec calls with a host and a command to run there."},
+		{"fan_out", "32", count(&s.FanOut),
+			"The most hosts that mpiexec reaches itself. Those reach the rest in the same way."},
+		{"host_timeout", "30s", duration(&s.HostTimeout),
+			"How long a host may take to answer, or be silent, before mpiexec ends the job."},
 	}
 }

@@ -169,3 +169,7 @@ func list(p *[]string) Value {
 		return nil, nil
 	}, func(items []string) string { return strings.Join(items, ",") })
 }
+
+func words(p *string) Value {
+	return field(p, "a command", func(text string) (string, error) { return text, nil }, func(text string) string { return text })
+}

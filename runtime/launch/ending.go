@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tallympi/runtime/launch/node"
 	"tallympi/runtime/pmi/protocol"
 )
 
@@ -62,7 +63,7 @@ func (s *session) interrupt(signal syscall.Signal) {
 	}
 	s.interrupted = true
 	if s.cause == nil {
-		s.cause = &failure{status: statusSignal + int(signal), text: "the job was ended by " + describeSignal(signal)}
+		s.cause = &failure{status: statusSignal + int(signal), text: "the job was ended by " + node.DescribeSignal(signal)}
 	}
 	s.terminate(signal)
 	s.after(beforeKill+beforeLeaving, func() { s.abandoned = true })
@@ -82,6 +83,16 @@ func (s *session) terminate(signal syscall.Signal) {
 		return
 	}
 	s.signalledRanks = true
+	for _, j := range s.jobs {
+		if j.programs != nil {
+			j.abandon(s.cause.status, s.cause.text)
+		}
+	}
+	for _, h := range s.hosts {
+		if h.reached && h.cores == 0 && !h.lost {
+			s.hostLost(h, "the job is ending")
+		}
+	}
 	s.signalAll(signal)
 	s.signalAll(unix.SIGCONT)
 	s.after(beforeKill, func() { s.signalAll(unix.SIGKILL) })
@@ -98,6 +109,7 @@ func (s *session) finish() int {
 	for _, j := range s.jobs {
 		j.end()
 	}
+	s.remote.Close()
 	s.local.Close()
 	s.printReports(protocol.Notice, protocol.Summary, protocol.Finding)
 	status := 0
@@ -109,5 +121,8 @@ func (s *session) finish() int {
 		status = 1
 	}
 	s.out.close(s.interrupted)
+	if s.parent != nil && s.cause != nil {
+		s.parent.end(s.cause)
+	}
 	return status
 }

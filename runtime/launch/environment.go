@@ -9,16 +9,30 @@ import (
 	"tallympi/runtime/pmi/protocol"
 )
 
-// jobEnvironment is what all ranks start from: ours, without the identity of any rank that started us.
-func jobEnvironment(environ, given []string, prefix string) []string {
+// withoutIdentity drops what another launcher told a rank that went on to start us.
+func withoutIdentity(environ []string) []string {
 	_, nested := config.Lookup(environ, protocol.JobVariable)
-	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		return hasAnyPrefix(entry, "PMI_", "PMIX_", config.PrivatePrefix, "OMPI_COMM_WORLD_", "MPI_LOCALRANKID=", "MPI_LOCALNRANKS=") ||
 			nested && hasAnyPrefix(entry, config.Variable("crowded")+"=")
 	})
-	environ = config.Override(environ, given...)
+}
+
+// jobEnvironment is what all ranks start from.
+func jobEnvironment(environ, given []string, prefix string) []string {
+	environ = config.Override(withoutIdentity(environ), given...)
 	environ = addToPath(environ, "PATH", filepath.Join(prefix, "bin"))
 	return addToPath(environ, "OCTAVE_PATH", filepath.Join(prefix, "share/tally/octave"))
+}
+
+// portableEnvironment leaves out what is true of this host or login alone, unless the user named it.
+func (s *session) portableEnvironment() []string {
+	_, allocated := config.Lookup(s.Environ, "SLURM_JOB_ID")
+	return slices.DeleteFunc(slices.Clone(s.Environ), func(entry string) bool {
+		local := hasAnyPrefix(entry, "HOST=", "HOSTNAME=", "DISPLAY=", "SSH_", "XDG_RUNTIME_DIR=", "XDG_SESSION_", "DBUS_", "KRB5CCNAME=") ||
+			allocated && hasAnyPrefix(entry, "SLURMD_", "SLURM_NODEID=", "SLURM_CPUS_ON_NODE=", "CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=")
+		return local && !slices.Contains(s.plan.Env, entry)
+	})
 }
 
 func hasAnyPrefix(text string, prefixes ...string) bool {

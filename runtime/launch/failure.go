@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tallympi/runtime/launch/node"
 	"tallympi/runtime/launch/relay"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/pmi/server"
@@ -17,6 +18,7 @@ import (
 
 const (
 	statusUsage    = 2
+	statusHostLost = 255
 	statusTimedOut = 124
 	statusSignal   = 128
 
@@ -35,6 +37,8 @@ type failure struct {
 	reported bool
 	// died marks such a death.
 	died bool
+	// afterFinalize marks a failure that leaves no rank waiting.
+	afterFinalize bool
 
 	job   int
 	ranks []int // all that failed alike; none if the cause is the launcher's
@@ -60,14 +64,14 @@ func (j *Job) judge(rank int, status syscall.WaitStatus) {
 	case status.Signaled():
 		j.failed(rank, failure{status: statusSignal + int(status.Signal()), text: describeDeath(status), died: true}, afterFailure)
 	case code != 0 && phase == server.Finalized:
-		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code)}, afterFinalize)
+		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code), afterFinalize: true}, afterFinalize)
 	case code != 0:
 		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code), died: true}, afterFailure)
 	case phase == server.Running:
 		j.ranks[rank].deserted = !j.Failing()
 		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Finalize", died: true}, afterFinalize)
 	case phase == server.Started && j.spawn != nil:
-		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Init, which its parents wait for"}, afterFailure)
+		j.failed(rank, failure{status: 1, text: "exited without calling MPI_Init"}, afterFailure)
 	case j.outsider < 0:
 		j.outsider = rank
 		j.checkOutsider()
@@ -81,7 +85,7 @@ func (j *Job) checkOutsider() {
 }
 
 func describeDeath(status syscall.WaitStatus) string {
-	text := "killed by " + describeSignal(status.Signal())
+	text := "killed by " + node.DescribeSignal(status.Signal())
 	switch {
 	case status.CoreDump():
 		return text + ", leaving a core file"
@@ -89,13 +93,6 @@ func describeDeath(status syscall.WaitStatus) string {
 		return text + "; if nobody sent it, the host may have run out of memory"
 	}
 	return text
-}
-
-func describeSignal(signal syscall.Signal) string {
-	if name := unix.SignalName(signal); name != "" {
-		return fmt.Sprintf("signal %d (%s, %v)", signal, name, signal)
-	}
-	return fmt.Sprintf("signal %d", signal)
 }
 
 // Abort keeps a status of 0, but no other may wrap round to it.
@@ -110,23 +107,26 @@ func (j services) Abort(rank, status int, reason string) {
 	j.failed(rank, f, afterFailure)
 }
 
-// failed counts only the first thing that goes wrong with a rank: its exit follows from its abort.
+// failed counts only the first thing that goes wrong with a rank, since its exit follows from its abort.
 func (j *Job) failed(rank int, f failure, grace time.Duration) {
 	m := &j.ranks[rank]
-	if m.failed || j.spawn != nil && j.spawn.refused {
+	if m.failed {
 		return
 	}
 	m.failed = true
 	f.job, f.ranks, f.hosts = j.number, []int{rank}, []string{m.host.name}
-	j.session.fail(f, grace)
+	j.fail(f, grace)
 }
 
-func (j *Job) couldNotStart(status int, text string) {
-	if j.spawn != nil {
-		j.refuseSpawn(errors.New(text))
-		return
+// fail is an error for the parents of a job that is still being spawned, and otherwise the end of all jobs.
+func (j *Job) fail(f failure, grace time.Duration) {
+	switch {
+	case j.spawn != nil && j.spawn.refused:
+	case j.spawn != nil && j.spawn.reply != nil:
+		j.refuseSpawn(errors.New(f.String()))
+	default:
+		j.session.fail(f, grace)
 	}
-	j.session.fail(failure{status: status, text: text}, 0)
 }
 
 // onHost begins a message with the host's name, if there is more than one.

@@ -1,9 +1,6 @@
 package launch
 
 import (
-	"cmp"
-	"fmt"
-	"path/filepath"
 	"syscall"
 
 	"tallympi/runtime/config"
@@ -24,6 +21,9 @@ type Job struct {
 	ranks   []member
 	server  *server.Server
 	watcher Watcher
+	// programs are kept until the awaited hosts have answered.
+	programs []plan.Program
+	awaited  []*host
 	// starting has the ranks of each host that has yet to answer its Start.
 	starting map[*host][]relay.Rank
 	live     int
@@ -46,70 +46,15 @@ func (s *session) newJob() *Job {
 	return j
 }
 
-func (j *Job) start(programs []plan.Program) error {
-	s := j.session
-	order := relay.Start{Job: j.number, Name: j.Name, Binding: s.plan.Binding, InputRank: s.plan.InputRank, Terminal: s.out.terminal}
-	described := server.Job{Name: j.Name}
-	if j.spawn != nil {
-		// Its parents hold the cores, and the input.
-		order.Binding, order.InputRank, described.Preset = relay.Binding{To: "none"}, -1, j.spawn.preset
-	}
-	j.starting = map[*host][]relay.Rank{}
-	for i, p := range programs {
-		program, err := s.prepare(p.Program)
-		if err != nil {
-			return err
-		}
-		placed, slots, err := s.place(p)
-		if err != nil {
-			return err
-		}
-		order.Programs, described.UniverseSize = append(order.Programs, program), max(described.UniverseSize, slots)
-		for _, h := range placed {
-			j.starting[h] = append(j.starting[h], relay.Rank{Rank: len(j.ranks), Program: i})
-			j.ranks = append(j.ranks, member{host: h})
-			described.AppNums, described.Hosts = append(described.AppNums, i), append(described.Hosts, int32(h.index))
-		}
-	}
-	if order.Size = len(j.ranks); order.InputRank >= order.Size {
-		return fmt.Errorf("--stdin %d: the job has only %d ranks", order.InputRank, order.Size)
-	}
-	described.UniverseSize = cmp.Or(s.plan.Universe, described.UniverseSize)
-	j.server, j.live = server.New(described, services{j}), len(j.ranks)
-	if s.Watch != nil {
-		j.watcher = s.Watch(j)
-	}
-	for h, ranks := range j.starting {
-		part := order
-		part.Ranks = ranks
-		s.send(h, relay.Order{Start: &part})
-	}
-	return nil
-}
-
-// prepare gives a program its whole environment, and finds a bad setting before each rank does.
-func (s *session) prepare(p relay.Program) (relay.Program, error) {
-	folder, err := filepath.Abs(p.Folder)
-	if err != nil {
-		return p, fmt.Errorf("finding the working folder: %w", err)
-	}
-	p.Folder, p.Env = folder, config.Override(s.Environ, append(p.Env, "PWD="+folder)...)
-	_, err = config.Load(p.Env)
-	return p, err
-}
-
 func (j *Job) started(h *host, result *relay.Started) {
 	unstarted := j.starting[h][result.Running:]
 	if result.Failure != "" {
-		j.couldNotStart(result.Status, j.session.onHost(h)+result.Failure)
+		j.fail(failure{status: result.Status, text: j.session.onHost(h) + result.Failure}, 0)
 	}
 	for _, r := range unstarted {
 		j.gone(r.Rank)
 	}
 	delete(j.starting, h)
-	if len(j.starting) == 0 && j.spawn != nil {
-		j.spawn.answer(nil)
-	}
 	j.endIfEmpty()
 }
 
@@ -123,6 +68,9 @@ func (j *Job) request(rank int, line string) {
 		j.ranks[rank].left = false
 	}
 	j.checkOutsider()
+	if j.spawn != nil && j.server.AllJoined() {
+		j.spawn.answer(nil)
+	}
 }
 
 func (j *Job) exited(rank int, status syscall.WaitStatus) {

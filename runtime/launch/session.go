@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"tallympi/runtime/config"
+	"tallympi/runtime/launch/hosts"
 	"tallympi/runtime/launch/node"
 	"tallympi/runtime/launch/plan"
 	"tallympi/runtime/launch/relay"
+	"tallympi/runtime/launch/tree"
 )
 
 // eventBacklog is how far the hosts may run ahead of the loop.
@@ -32,11 +34,18 @@ type session struct {
 	plan     *plan.Plan
 	settings config.Settings
 	local    *node.Node
+	remote   *tree.Tree
 	out      *output
+	signals  <-chan os.Signal
 	events   chan relay.Event
 	later    *relay.Queue[func()]
 
-	hosts    []*host // this one first
+	// defaultHosts are for a program that names none.
+	defaultHosts hosts.List
+	// parent is set while a program that has adopted us may spawn.
+	parent *parent
+
+	hosts    []*host
 	byName   map[string]*host
 	jobs     map[int]*Job
 	jobCount int
@@ -50,13 +59,12 @@ func Run(p *plan.Plan, options Options) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	signals := listenForSignals()
-	if err := s.submit(s.newJob(), p.Programs); err != nil {
-		s.local.Close()
-		return 0, err
-	}
-	return s.run(signals), nil
+	s.submit(s.newJob(), p.Programs)
+	return s.run(), nil
 }
+
+// Agent does the work of another host's launcher on this one.
+func Agent(options Options) error { return tree.Serve(withoutIdentity(options.Environ)) }
 
 func newSession(p *plan.Plan, options Options) (*session, error) {
 	s := &session{
@@ -68,24 +76,29 @@ func newSession(p *plan.Plan, options Options) (*session, error) {
 	if s.settings, err = config.Load(s.Environ); err != nil {
 		return nil, err
 	}
+	if s.defaultHosts, err = chooseHosts(p, s.Environ); err != nil {
+		return nil, err
+	}
+	s.signals = listenForSignals()
 	s.out = newOutput(p.Label, func(err error) { s.later.Push(func() { s.outputFailed(err) }) })
 	s.local = node.New(s.receive, true)
+	s.remote = tree.New(s.route(), s.local, s.Environ, s.receive)
 	s.addLocalHost()
 	s.warnOfIgnored()
 	return s, nil
 }
 
-func (s *session) run(signals <-chan os.Signal) int {
+func (s *session) run() int {
 	if limit := s.plan.Timeout; limit > 0 {
 		s.after(limit, func() {
 			s.fail(failure{status: statusTimedOut, text: fmt.Sprintf("the job was ended at its time limit of %v", limit)}, 0)
 		})
 	}
-	for len(s.jobs) > 0 && !s.abandoned {
+	for (len(s.jobs) > 0 || s.parent != nil && s.cause == nil) && !s.abandoned {
 		select {
 		case event := <-s.events:
 			s.handle(event)
-		case signal := <-signals:
+		case signal := <-s.signals:
 			s.signalled(signal)
 		case <-s.later.Ready():
 			for _, step := range s.later.Take() {
@@ -112,6 +125,13 @@ func (s *session) after(delay time.Duration, step func()) {
 
 func (s *session) handle(event relay.Event) {
 	switch h := s.hosts[event.Host]; {
+	case h.lost:
+	case event.Lost != "":
+		s.hostLost(h, event.Lost)
+	case event.Ready != nil:
+		s.hostReady(h, event.Ready.Cores)
+	case event.Hungry:
+		go s.feed(h)
 	case event.Started != nil:
 		s.jobs[event.Started.Job].started(h, event.Started)
 	case event.Request != nil:
@@ -121,9 +141,4 @@ func (s *session) handle(event relay.Event) {
 	case event.Gone != nil:
 		s.jobs[event.Gone.Job].gone(event.Gone.Rank)
 	}
-}
-
-func (s *session) send(h *host, order relay.Order) {
-	order.Host = h.index
-	s.local.Obey(order)
 }

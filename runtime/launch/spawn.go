@@ -16,7 +16,7 @@ import (
 // spawn is a rank's request for a new job.
 type spawn struct {
 	preset map[string]string
-	// reply is nil once it has been called.
+	// reply is called, and cleared, when every child has reached MPI_Init or one has failed to.
 	reply func(error)
 	// refused jobs are killed without that being a failure: the parent got an error, and may go on.
 	refused bool
@@ -44,12 +44,11 @@ func (s *session) spawn(request protocol.Spawn, reply func(error)) {
 	if err == nil && s.cause != nil {
 		err = fmt.Errorf("the job is ending: %v", s.cause)
 	}
-	if err == nil {
-		err = s.submit(j, programs)
-	}
 	if err != nil {
-		j.abandon(err)
+		j.abandon(statusUsage, err.Error())
+		return
 	}
+	s.submit(j, programs)
 }
 
 func programOf(c protocol.Command) (p plan.Program, err error) {
@@ -68,16 +67,6 @@ func programOf(c protocol.Command) (p plan.Program, err error) {
 		p.Hosts, err = hosts.ReadFile(file, hosts.EveryCore)
 	}
 	return p, err
-}
-
-// abandon gives up a job none of whose ranks has been started.
-func (j *Job) abandon(err error) {
-	for _, m := range j.ranks {
-		m.host.running--
-	}
-	j.ranks, j.starting = nil, nil
-	j.couldNotStart(statusUsage, err.Error())
-	j.end()
 }
 
 func (j *Job) refuseSpawn(err error) {

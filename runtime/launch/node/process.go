@@ -3,6 +3,7 @@ package node
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 	"syscall"
@@ -130,4 +131,12 @@ func withDescriptor(file *os.File, use func(fd int)) {
 	if raw, err := file.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
 	}
+}
+
+// DescribeSignal gives a signal's number and names.
+func DescribeSignal(signal syscall.Signal) string {
+	if name := unix.SignalName(signal); name != "" {
+		return fmt.Sprintf("signal %d (%s, %v)", signal, name, signal)
+	}
+	return fmt.Sprintf("signal %d", signal)
 }

@@ -51,11 +51,11 @@ func programOptions() []Option {
 		text("wdir wd gwdir", "FOLDER", "Run the program in this folder.", func(p *parser) *string { return &p.program.Folder }),
 		text("path", "FOLDERS", "Look here for the program before PATH.", func(p *parser) *string { return &p.program.Path }),
 		option("env", "NAME VALUE", "Set a variable for this program.",
-			func(p *parser, v []string) error { return setVariable(&p.program.Env, v) }),
+			func(p *parser, v []string) error { return p.setVariable(&p.program.Env, v) }),
 		option("genv", "NAME VALUE", "Set a variable for all programs.",
-			func(p *parser, v []string) error { return setVariable(&p.Env, v) }),
-		option("x", "NAME=VALUE", "The same. A bare NAME does nothing, since the whole environment is passed on.",
-			func(p *parser, v []string) error { return setVariable(&p.Env, v) }),
+			func(p *parser, v []string) error { return p.setVariable(&p.Env, v) }),
+		option("x", "NAME=VALUE", "The same. The environment is passed on anyway, but for variables such as DISPLAY that belong to one host; a bare NAME passes one of those on.",
+			func(p *parser, v []string) error { return p.setVariable(&p.Env, v) }),
 	}
 }
 
@@ -114,6 +114,9 @@ func runOptions() []Option {
 		text("prepend-pattern", "TEXT", "Put this before each line of output, with %r for the rank.", func(p *parser) *string { return &p.Label }),
 		valued("stdin", "RANK", "Give standard input to this rank, or to none. The default is 0.", (*parser).input),
 		valued("timeout", "SECONDS", "End the job, with status 124, if it runs this long.", (*parser).setTimeout),
+		valued("launcher bootstrap", "KIND", "The same as --set launcher=KIND.", func(p *parser, v string) error { return p.assign("launcher", v) }),
+		valued("launcher-exec bootstrap-exec", "COMMAND", "The same as --set ssh=COMMAND.", func(p *parser, v string) error { return p.assign("ssh", v) }),
+		valued("iface", "NAME", "The same as --set tcp_include=NAME.", func(p *parser, v string) error { return p.assign("tcp_include", v) }),
 		flag("oversubscribe allow-run-as-root byslot genvall envall use-hwthread-cpus q quiet", "Accepted, and not needed.", accepted),
 		valued("genvlist envlist prefix rank-by", "VALUE", "Accepted, and not needed.", func(*parser, string) error { return nil }),
 		flag("version V", "Print the version.", func(p *parser) { p.Answer = "mpiexec (Tally MPI) " + config.Version + "\n" }),

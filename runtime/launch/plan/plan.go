@@ -46,6 +46,7 @@ type Program struct {
 
 type parser struct {
 	Plan
+	environ []string
 	program Program
 	// named and file are the program's --host and --hostfile.
 	named []string
@@ -54,7 +55,7 @@ type parser struct {
 
 // Parse reads the arguments after the launcher's own name.
 func Parse(args, environ []string) (*Plan, error) {
-	p := &parser{}
+	p := &parser{environ: environ}
 	if seconds, _ := config.Lookup(environ, "MPIEXEC_TIMEOUT"); seconds != "" {
 		if err := p.setTimeout(seconds); err != nil {
 			return nil, fmt.Errorf("bad value %q for MPIEXEC_TIMEOUT: %w", seconds, err)

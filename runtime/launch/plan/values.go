@@ -24,7 +24,7 @@ func parseCount(text string, count *int) error {
 	return nil
 }
 
-func setVariable(env *[]string, values []string) error {
+func (p *parser) setVariable(env *[]string, values []string) error {
 	entry := strings.Join(values, "=")
 	name, _, assigns := strings.Cut(entry, "=")
 	if name == "" {
@@ -32,6 +32,8 @@ func setVariable(env *[]string, values []string) error {
 	}
 	if assigns {
 		*env = append(*env, entry)
+	} else if value, set := config.Lookup(p.environ, name); set {
+		*env = append(*env, name+"="+value)
 	}
 	return nil
 }

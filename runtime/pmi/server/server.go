@@ -57,6 +57,7 @@ type Server struct {
 	ranks     []rankState
 	store     map[string]string
 	stored    int
+	joined    int
 	inBarrier int
 }
 
@@ -70,6 +71,9 @@ func New(job Job, launcher Launcher) *Server {
 
 // Phase is the phase of a rank.
 func (s *Server) Phase(rank int) Phase { return s.ranks[rank].phase }
+
+// AllJoined reports whether every rank has begun MPI_Init.
+func (s *Server) AllJoined() bool { return s.joined == len(s.ranks) }
 
 // BarrierLacks reports whether some ranks wait in a barrier that rank has not entered.
 func (s *Server) BarrierLacks(rank int) bool { return s.inBarrier > 0 && !s.ranks[rank].inBarrier }
@@ -145,6 +149,9 @@ func (s *Server) init(rank int, m protocol.Message) error {
 	}
 	if s.ranks[rank].phase == Running {
 		return errors.New("a second program called MPI_Init as this rank before the first had called MPI_Finalize")
+	}
+	if s.ranks[rank].phase == Started {
+		s.joined++
 	}
 	s.ranks[rank].phase = Running
 	s.reply(rank, "response_to_init", "pmi_version=1 pmi_subversion=1")

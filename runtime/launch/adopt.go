@@ -1,0 +1,77 @@
+package launch
+
+import (
+	"bufio"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/launch/plan"
+	"tallympi/runtime/pmi/protocol"
+	"tallympi/runtime/pmi/server"
+)
+
+const parentSocket = 3
+
+// parent is a program that was started with no launcher, and has started us in order to spawn.
+type parent struct {
+	session *session
+	pid     int
+	socket  *os.File
+	server  *server.Server
+}
+
+// Adopt serves the spawn requests of this process's parent, and returns when it and its jobs are done.
+func Adopt(options Options) (int, error) {
+	s, err := newSession(&plan.Plan{}, options)
+	if err != nil {
+		return 0, err
+	}
+	unix.CloseOnExec(parentSocket)
+	p := &parent{session: s, pid: os.Getppid(), socket: os.NewFile(parentSocket, "parent")}
+	p.server = server.New(server.Job{AppNums: []int{0}, Hosts: []int32{0}}, p)
+	s.parent, s.jobCount = p, 1
+	go p.listen()
+	return s.run(), nil
+}
+
+func (p *parent) listen() {
+	for lines := bufio.NewReader(p.socket); ; {
+		line, err := protocol.ReadLine(lines)
+		if err != nil {
+			p.session.later.Push(p.left)
+			return
+		}
+		p.session.later.Push(func() {
+			if p.server.Handle(0, line) != nil {
+				p.left()
+			}
+		})
+	}
+}
+
+// left says nothing of a parent that died: its own shell does.
+func (p *parent) left() {
+	p.session.parent = nil
+	if p.server.Phase(0) != server.Finalized {
+		p.session.fail(failure{status: 1}, 0)
+	}
+}
+
+// end takes the parent down with jobs that it may be waiting for, as mpiexec would have.
+func (p *parent) end(cause *failure) {
+	if !cause.afterFinalize && p.server.Phase(0) != server.Finalized && os.Getppid() == p.pid {
+		_ = unix.Kill(p.pid, unix.SIGTERM)
+	}
+}
+
+func (p *parent) Reply(_ int, line string) { _, _ = p.socket.WriteString(line + "\n") }
+
+func (p *parent) Spawn(_ int, request protocol.Spawn) {
+	p.session.spawn(request, func(err error) { p.server.Spawned(0, err) })
+}
+
+// The parent prints its own reports, and aborts by exiting.
+func (p *parent) Abort(int, int, string)            {}
+func (p *parent) Report(int, protocol.Kind, string) {}
+func (p *parent) Told(int, string, []byte)          {}

@@ -1,0 +1,180 @@
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/launch/hosts"
+	"tallympi/runtime/launch/plan"
+	"tallympi/runtime/launch/relay"
+	"tallympi/runtime/launch/tree"
+)
+
+const inputPiece = 64 << 10
+
+// host is a machine that the session has heard of. The first is this one.
+type host struct {
+	index int
+	name  string
+	// cores is 0 until the host has answered.
+	cores         int
+	running       int
+	reached, lost bool
+}
+
+func (s *session) addLocalHost() {
+	name, _ := os.Hostname()
+	h := &host{name: cmp.Or(name, "localhost"), cores: s.local.Cores(), reached: true}
+	short, _, _ := strings.Cut(h.name, ".")
+	slurmName, _ := config.Lookup(s.Environ, "SLURMD_NODENAME")
+	for _, alias := range []string{h.name, short, slurmName, "localhost"} {
+		s.byName[strings.ToLower(alias)] = h
+	}
+	s.hosts = append(s.hosts, h)
+}
+
+func (s *session) hostNamed(name string) *host {
+	key := strings.ToLower(name)
+	if s.byName[key] == nil {
+		h := s.hosts[0]
+		if !isThisHost(key, h.name) {
+			h = &host{index: len(s.hosts), name: name}
+			s.hosts = append(s.hosts, h)
+		}
+		s.byName[key] = h
+	}
+	return s.byName[key]
+}
+
+// isThisHost resolves no name: any other name of this host is reached as if it were another.
+func isThisHost(name, own string) bool {
+	address, err := netip.ParseAddr(name)
+	if err != nil {
+		return strings.HasPrefix(name, strings.ToLower(own)+".")
+	}
+	ours, _ := net.InterfaceAddrs()
+	return name == "127.0.0.1" || name == "::1" ||
+		slices.ContainsFunc(ours, func(a net.Addr) bool { return strings.HasPrefix(a.String(), address.String()+"/") })
+}
+
+func (s *session) route() tree.Route {
+	route := tree.Route{
+		Agent:  filepath.Join(s.Prefix, "bin/mpiexec"),
+		FanOut: max(1, int(s.settings.FanOut)), Patience: max(100*time.Millisecond, s.settings.HostTimeout),
+	}
+	_, allocated := config.Lookup(s.Environ, "SLURM_JOB_ID")
+	if s.settings.Launcher == "ssh" || s.settings.Launcher == "auto" && !allocated {
+		route.Shell = strings.Fields(cmp.Or(s.settings.SSH, "ssh"))
+	}
+	return route
+}
+
+// reach starts agents on those of the hosts that have none.
+func (s *session) reach(wanted []*host) {
+	var members []tree.Member
+	for _, h := range wanted {
+		if !h.reached {
+			h.reached, members = true, append(members, tree.Member{Index: h.index, Name: h.name})
+		}
+	}
+	s.remote.Grow(members)
+}
+
+func (s *session) send(h *host, order relay.Order) {
+	switch order.Host = h.index; {
+	case h.index == 0:
+		s.local.Obey(order)
+	case h.reached && !h.lost:
+		s.remote.Send(order)
+	}
+}
+
+// submit starts a job, as soon as each host whose cores decide its slots has answered.
+func (s *session) submit(j *Job, programs []plan.Program) {
+	for i := range programs {
+		if programs[i].Hosts == nil {
+			programs[i].Hosts = s.defaultHosts
+		}
+		for _, entry := range programs[i].Hosts {
+			if h := s.hostNamed(entry.Name); entry.Slots == hosts.EveryCore && s.plan.Policy.PerHost == 0 {
+				j.awaited = append(j.awaited, h)
+			}
+		}
+	}
+	j.programs = programs
+	s.reach(j.awaited)
+	j.startIfReady()
+}
+
+func (j *Job) startIfReady() {
+	j.awaited = slices.DeleteFunc(j.awaited, func(h *host) bool { return h.cores > 0 })
+	if programs := j.programs; programs != nil && len(j.awaited) == 0 {
+		j.programs = nil
+		if err := j.start(programs); err != nil {
+			j.abandon(statusUsage, err.Error())
+		}
+	}
+}
+
+func (s *session) hostReady(h *host, cores int) {
+	h.cores = max(cores, 1)
+	for _, j := range s.jobs {
+		j.startIfReady()
+	}
+}
+
+// hostLost matters only to the jobs that use the host. A later spawn tries it afresh.
+func (s *session) hostLost(h *host, why string) {
+	h.lost = true
+	delete(s.byName, strings.ToLower(h.name))
+	for _, j := range s.jobs {
+		var ranks []int
+		for rank, m := range j.ranks {
+			if m.host == h && !m.gone {
+				ranks = append(ranks, rank)
+			}
+		}
+		unreachable := fmt.Sprintf("cannot reach the host %s: %s", h.name, why)
+		switch {
+		case slices.Contains(j.awaited, h):
+			j.abandon(statusHostLost, unreachable)
+			continue
+		case ranks == nil:
+			continue
+		case h.cores == 0:
+			j.fail(failure{status: statusHostLost, text: unreachable}, 0)
+		default:
+			j.fail(failure{status: statusHostLost, text: "lost: " + why, died: true, job: j.number, ranks: ranks, hosts: []string{h.name}}, 0)
+		}
+		delete(j.starting, h)
+		for _, rank := range ranks {
+			j.gone(rank)
+		}
+	}
+}
+
+// feed passes a piece of our input to a rank on another host.
+func (s *session) feed(h *host) {
+	for inBackground() {
+		time.Sleep(afterFailure)
+	}
+	piece := make([]byte, inputPiece)
+	n, _ := os.Stdin.Read(piece) // any error is the end
+	s.later.Push(func() { s.send(h, relay.Order{Input: &relay.Input{Data: piece[:n]}}) })
+}
+
+// inBackground reports whether reading our input would stop the launcher.
+func inBackground() bool {
+	foreground, err := unix.IoctlGetInt(unix.Stdin, unix.TIOCGPGRP)
+	return err == nil && foreground != unix.Getpgrp()
+}
