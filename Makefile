@@ -1,0 +1,43 @@
+# `make` builds into $(BUILD), which is laid out as a prefix. Each part keeps its rules in a .mk file beside it.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+GO ?= go
+CFLAGS ?= -O2 -g1
+WARNINGS := -Wall -Wextra -Werror
+OBJ := $(BUILD)/obj
+GENERATED := $(OBJ)/gen
+
+MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+.DELETE_ON_ERROR:
+.PHONY: all test go-test demo lint cross install uninstall clean FORCE
+
+all:
+
+include $(filter-out $(BUILD)/%,$(wildcard */*.mk */*/*.mk))
+
+test: go-test
+
+# The tests in tests/ drive the built product, where the race detector would see nothing.
+go-test: all
+	$(GO) test -race $$($(GO) list ./... | grep -v '^tallympi/tests')
+	TALLY_TEST_PREFIX=$(abspath $(BUILD)) $(GO) test -count=1 ./tests/...
+
+lint: check-generated
+	$(GO) vet ./...
+	golangci-lint run
+
+INSTALLED = cd $(BUILD) && find $(notdir $(wildcard $(addprefix $(BUILD)/,bin include lib libexec share)))
+
+# Old files are unlinked, not overwritten, so that running jobs keep theirs.
+install: all
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	to=$$(realpath "$(DESTDIR)$(PREFIX)") && $(INSTALLED) ! -type d -exec cp -P --parents --remove-destination -t "$$to" {} +
+
+uninstall: all
+	($(INSTALLED) ! -type d -print0) | (cd "$(DESTDIR)$(PREFIX)" && xargs -0 rm -f)
+	($(INSTALLED) -depth -type d -path '*/*' -print0) | \
+		(cd "$(DESTDIR)$(PREFIX)" && xargs -0 sh -c 'rmdir "$$@" 2>/dev/null; true' rmdir)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,135 @@
+// Package api is the table of MPI's functions, parameter kinds and constants.
+//
+// Each NAME.api file is a chapter. An entry is a name, its parameters, and flags; indented lines continue it:
+//
+//	MPI_Recv(buf out buffer, count, datatype, source rank, tag, comm, status out status) large
+//
+// A parameter is a name, qualifiers (out, inout, root, large, optional) and a kind from kinds.txt. A name alone
+// is its own kind. Brackets after the kind make an array, or give a string its room. They hold a parameter,
+// a constant, a property of the communicator such as @peers, or nothing.
+package api
+
+import (
+	"slices"
+	"strings"
+)
+
+// Table is all that the files describe.
+type Table struct {
+	Kinds     []*Kind
+	Constants []*Constant
+	Chapters  []*Chapter
+	Functions []*Function // of all chapters
+}
+
+// Class groups the kinds that C passes alike.
+type Class string
+
+// The classes of kinds.txt.
+const (
+	Integer  Class = "integer"
+	Real     Class = "real"
+	Handle   Class = "handle"
+	Pointer  Class = "pointer"
+	Status   Class = "status"
+	String   Class = "string"
+	Callback Class = "callback"
+	Other    Class = "other"
+)
+
+// Kind is what a parameter means.
+type Kind struct {
+	Name  string
+	Class Class
+	Type  string // in C
+	Large string // the C type in a _c function
+}
+
+// Constant is a named value of the standard ABI.
+type Constant struct {
+	Name    string
+	Value   string // a number, or the name of an earlier constant
+	Kind    *Kind
+	Array   bool // it stands for an array of the kind
+	Large   bool // it is for _c functions
+	Removed bool
+}
+
+// Chapter is one file of functions.
+type Chapter struct {
+	Name      string
+	Title     string
+	Functions []*Function
+}
+
+// Function is an entry of a chapter.
+type Function struct {
+	Name    string
+	Params  []*Param
+	Returns string // the C type of the result
+	Same    string // another function, whose Go body serves this one too
+
+	Large     bool // it has a twin with large counts, whose name ends in _c
+	Anytime   bool // it needs no running rank
+	Stateless bool // and no lock either
+	Lane      bool // the express lane tries it first
+	Native    bool // it is written in C, and does not load the runtime
+	Cast      bool // it turns a handle into an integer, or back
+	Variadic  bool
+	Removed   bool // it left the standard in MPI 3.0
+	Internal  bool // no library exports it
+}
+
+// Direction says whether a call reads or writes what a parameter refers to.
+type Direction uint8
+
+// The directions.
+const (
+	In Direction = iota
+	Out
+	InOut
+)
+
+// Param is a parameter of a function.
+type Param struct {
+	Name      string
+	Kind      *Kind
+	Direction Direction
+	Array     bool
+	Length    string // what stood in the brackets
+	Root      bool   // it has a meaning only at the root
+	LargeOnly bool   // only the _c twin has it
+	Optional  bool   // it may be a null pointer
+}
+
+// Extension reports whether the function is Tally MPI's own.
+func (f *Function) Extension() bool { return !strings.HasPrefix(f.Name, "MPI_") }
+
+// Index returns the position of the parameter with a name, or -1.
+func (f *Function) Index(name string) int {
+	return slices.IndexFunc(f.Params, func(p *Param) bool { return p.Name == name })
+}
+
+// Function returns the function with a name, or nil.
+func (t *Table) Function(name string) *Function {
+	if i := slices.IndexFunc(t.Functions, func(f *Function) bool { return f.Name == name }); i >= 0 {
+		return t.Functions[i]
+	}
+	return nil
+}
+
+// Kind returns the kind with a name, or nil.
+func (t *Table) Kind(name string) *Kind {
+	if i := slices.IndexFunc(t.Kinds, func(k *Kind) bool { return k.Name == name }); i >= 0 {
+		return t.Kinds[i]
+	}
+	return nil
+}
+
+// ConstantsOf returns the constants that are single values of a kind.
+func (t *Table) ConstantsOf(kind string) []*Constant {
+	return slices.DeleteFunc(slices.Clone(t.Constants), func(c *Constant) bool { return c.Kind.Name != kind || c.Array })
+}
+
+// Alias reports whether the constant is another name for an earlier one.
+func (c *Constant) Alias() bool { return strings.HasPrefix(c.Value, "MPI") }

@@ -1,0 +1,169 @@
+package api
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+//go:embed *.api kinds.txt constants.txt
+var files embed.FS
+
+// Load parses the table.
+func Load() (*Table, error) {
+	t := &Table{}
+	if err := eachLine("kinds.txt", t.addKind); err != nil {
+		return nil, err
+	}
+	if err := eachLine("constants.txt", t.constantReader()); err != nil {
+		return nil, err
+	}
+	names, err := fs.Glob(files, "*.api")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if err := t.addChapter(name); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// eachLine visits the lines of a file that hold more than a comment. A line that ends in a comma is continued.
+func eachLine(name string, visit func(line string) error) error {
+	text, err := files.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	whole := ""
+	for i, line := range strings.Split(string(text), "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		if whole += strings.TrimSpace(line); whole == "" || strings.HasSuffix(whole, ",") {
+			continue
+		}
+		if err := visit(whole); err != nil {
+			return fmt.Errorf("capi/api/%s:%d: %w", name, i+1, err)
+		}
+		whole = ""
+	}
+	return nil
+}
+
+func (t *Table) addKind(line string) error {
+	fields := strings.Fields(strings.ReplaceAll(line, " *", "*"))
+	if len(fields) < 3 {
+		return fmt.Errorf("a kind needs a name, a class and a C type: %q", line)
+	}
+	spaced := func(cType string) string { return strings.Replace(cType, "*", " *", 1) }
+	t.Kinds = append(t.Kinds, &Kind{
+		Name: fields[0], Class: Class(fields[1]), Type: spaced(fields[2]), Large: spaced(fields[len(fields)-1]),
+	})
+	return nil
+}
+
+func (t *Table) constantReader() func(line string) error {
+	var heading Constant
+	return func(line string) error {
+		if name, ok := strings.CutSuffix(line, ":"); ok {
+			name, heading.Large = strings.CutSuffix(name, " large")
+			name, heading.Array = strings.CutSuffix(name, "[]")
+			if heading.Kind = t.Kind(name); heading.Kind == nil {
+				return fmt.Errorf("there is no kind %q", name)
+			}
+			return nil
+		}
+		fields := strings.Fields(line)
+		if len(fields) < 2 || heading.Kind == nil {
+			return fmt.Errorf("a constant needs a heading, a name and a value: %q", line)
+		}
+		constant := heading
+		constant.Name, constant.Value, constant.Removed = fields[0], fields[1], fields[len(fields)-1] == "removed"
+		t.Constants = append(t.Constants, &constant)
+		return nil
+	}
+}
+
+func (t *Table) addChapter(file string) error {
+	text, err := files.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	title, _, _ := strings.Cut(string(text), "\n")
+	chapter := &Chapter{Name: strings.TrimSuffix(file, ".api"), Title: strings.TrimPrefix(title, "# ")}
+	t.Chapters = append(t.Chapters, chapter)
+	return eachLine(file, func(line string) error {
+		f, err := t.parseFunction(line)
+		if err == nil {
+			chapter.Functions, t.Functions = append(chapter.Functions, f), append(t.Functions, f)
+		}
+		return err
+	})
+}
+
+func (t *Table) parseFunction(line string) (*Function, error) {
+	name, rest, _ := strings.Cut(line, "(")
+	params, flags, closed := strings.Cut(rest, ")")
+	if !closed {
+		return nil, fmt.Errorf("no list of parameters in %q", line)
+	}
+	f := &Function{Name: name, Returns: "int"}
+	for text := range strings.FieldsFuncSeq(params, func(r rune) bool { return r == ',' }) {
+		p, err := t.parseParam(strings.Fields(text))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		f.Params = append(f.Params, p)
+	}
+	for flag := range strings.FieldsSeq(flags) {
+		if err := f.setFlag(flag); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+func (f *Function) setFlag(flag string) error {
+	switches := map[string]*bool{
+		"large": &f.Large, "anytime": &f.Anytime, "stateless": &f.Stateless, "lane": &f.Lane, "native": &f.Native,
+		"cast": &f.Cast, "variadic": &f.Variadic, "removed": &f.Removed, "internal": &f.Internal,
+	}
+	switch name, value, _ := strings.Cut(flag, "="); {
+	case name == "returns":
+		f.Returns = value
+	case name == "same":
+		f.Same = value
+	case switches[flag] != nil:
+		*switches[flag] = true
+	default:
+		return fmt.Errorf("%s: there is no flag %q", f.Name, flag)
+	}
+	return nil
+}
+
+func (t *Table) parseParam(words []string) (*Param, error) {
+	kind, length, bracketed := strings.Cut(words[len(words)-1], "[")
+	p := &Param{Name: words[0], Kind: t.Kind(kind), Length: strings.TrimSuffix(length, "]")}
+	if p.Kind == nil {
+		return nil, fmt.Errorf("there is no kind %q", kind)
+	}
+	p.Array = bracketed && p.Kind.Class != String
+	for i := 1; i < len(words)-1; i++ {
+		switch words[i] {
+		case "out":
+			p.Direction = Out
+		case "inout":
+			p.Direction = InOut
+		case "root":
+			p.Root = true
+		case "large":
+			p.LargeOnly = true
+		case "optional":
+			p.Optional = true
+		default:
+			return nil, fmt.Errorf("there is no qualifier %q", words[i])
+		}
+	}
+	return p, nil
+}

@@ -1,0 +1,75 @@
+package bridge
+
+/*
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <unistd.h>
+#include "bridge.h"
+
+extern char **environ;
+
+static struct tally_arguments invoke(struct tally_callback callback, struct tally_arguments a) {
+	uint64_t args[6];
+	for (int i = 0; i < 6; i++)
+		args[i] = a.by_reference >> i & 1 ? (uint64_t)&a.words[i] : a.words[i];
+	a.result = tally_call_back(&callback, args);
+	return a;
+}
+
+static void buffer_lines(void) {
+	static char buffer[BUFSIZ];
+	if (__fbufsize(stdout) != 1) {
+		fflush(stdout);
+		setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
+	}
+}
+
+static void flush_output(void) {
+	if (ftrylockfile(stdout) == 0) {
+		fflush_unlocked(stdout);
+		funlockfile(stdout);
+	}
+}
+*/
+import "C"
+
+import "unsafe"
+
+// Callback is a function of the program, and how to call it.
+type Callback struct {
+	Function, Adapter uintptr
+	Kind, Large       int32
+}
+
+// Arguments are a callback's words. Those with a bit in ByReference are passed as pointers to C's copy of them.
+type Arguments struct {
+	Words       [10]uint64
+	ByReference uint32
+	Result      int32
+}
+
+// Invoke calls a function of the program, and brings back its result and what it stored.
+func Invoke(callback Callback, args *Arguments) {
+	inC := (*C.struct_tally_arguments)(unsafe.Pointer(args))
+	*inC = C.invoke(*(*C.struct_tally_callback)(unsafe.Pointer(&callback)), *inC)
+}
+
+// Environ returns C's environment. Go's own lacks what was set since the program began.
+func Environ() (variables []string) {
+	for next := C.environ; next != nil && *next != nil; next = (**C.char)(unsafe.Add(unsafe.Pointer(next), unsafe.Sizeof(next))) {
+		variables = append(variables, C.GoString(*next))
+	}
+	return variables
+}
+
+// ThreadID returns the calling thread's pthread_t.
+func ThreadID() uint64 { return uint64(C.pthread_self()) }
+
+// BufferLines makes C write standard output line by line, as it does to a terminal, unless it is unbuffered.
+func BufferLines() { C.buffer_lines() }
+
+// FlushOutput writes what C has buffered for standard output, unless another thread is at it.
+func FlushOutput() { C.flush_output() }
+
+// Exit ends the process without running its exit handlers, which might call MPI.
+func Exit(status int) { C._exit(C.int(status)) }

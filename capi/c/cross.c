@@ -1,0 +1,97 @@
+/* The way into Go, and what the process must know about its threads, children and end. */
+#include "cross.h"
+
+#include <fenv.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime.h"
+
+/* Linked into libtally.so, the standard ABI's functions have nothing to load. */
+const struct tally_entries *tally_loaded = &tally_entries;
+const struct tally_entries *tally_load(void) { return &tally_entries; }
+
+static __thread bool counted __attribute__((tls_model("initial-exec")));
+static pthread_key_t thread_end;
+
+static void uncount_thread(void *unused) {
+    (void)unused;
+    __atomic_sub_fetch(&tally_process.threads, 1, __ATOMIC_RELAXED);
+}
+
+static void count_thread(void) {
+    counted = true;
+    __atomic_add_fetch(&tally_process.threads, 1, __ATOMIC_RELAXED);
+    pthread_setspecific(thread_end, &counted);
+}
+
+/* Go's threads do not exist in a child, and the rings belong to the parent. */
+static void after_fork_in_child(void) {
+    tally_process.forked = 1;
+    tally_process.lane = NULL;
+    tally_process.launcher = 0;
+}
+
+static int refuse_in_child(void) {
+    static bool explained;
+    if (!explained)
+        fputs("tally: a process that was forked after MPI started cannot call MPI; its calls return MPI_ERR_OTHER\n", stderr);
+    explained = true;
+    return MPI_ERR_OTHER;
+}
+
+static void leave_job_at_exit(void) {
+    if (tally_process.idle && !tally_process.forked)
+        tally_entries.tally_exit(NULL);
+}
+
+__attribute__((constructor)) static void watch_process(void) {
+    pthread_key_create(&thread_end, uncount_thread);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    atexit(leave_job_at_exit);
+}
+
+static inline bool traps_are_on(void) {
+#ifdef __x86_64__
+    const unsigned all_masked = 0x1f80;
+    return (__builtin_ia32_stmxcsr() & all_masked) != all_masked;
+#else
+    return fegetexcept() > 0;
+#endif
+}
+
+/* Go panics at a floating-point trap. */
+static __attribute__((noinline)) void dispatch_without_traps(struct tally_call *call) {
+    fenv_t programs;
+    feholdexcept(&programs);
+    tally_dispatch(call);
+    fesetenv(&programs);
+}
+
+/* No Go frame is on the stack by now, so the handler may throw or longjmp. */
+static __attribute__((noinline)) void raise_error(struct tally_call *call) {
+    const uint64_t args[6] = {(uint64_t)&call->object, (uint64_t)&call->raised};
+    tally_call_back(&call->handler, args);
+}
+
+int tally_cross(struct tally_call *call, uint32_t function, const void *site, tally_adapter *adapter) {
+    if (__builtin_expect(tally_process.forked, 0))
+        return refuse_in_child();
+    call->function = function;
+    call->code = MPI_SUCCESS;
+    call->site = tally_site(site);
+    call->adapter = adapter;
+    call->new_thread = !counted;
+    call->raised = MPI_SUCCESS;
+    call->object = 0;
+    if (__builtin_expect(!counted, 0))
+        count_thread();
+    if (__builtin_expect(traps_are_on(), 0))
+        dispatch_without_traps(call);
+    else
+        tally_dispatch(call);
+    if (__builtin_expect(call->raised, 0))
+        raise_error(call);
+    return call->code;
+}

@@ -1,0 +1,24 @@
+/* The functions that never load or enter Go. Every library has its own copy. */
+#ifndef TALLY_NATIVE_H
+#define TALLY_NATIVE_H
+
+#include "mpi.h"
+
+#pragma GCC visibility push(hidden)
+
+int native_abi_get_version(int *abi_major, int *abi_minor);
+int native_abort(MPI_Comm comm, int errorcode);
+MPI_Aint native_aint_add(MPI_Aint base, MPI_Aint disp);
+MPI_Aint native_aint_diff(MPI_Aint addr1, MPI_Aint addr2);
+int native_finalized(int *flag);
+int native_get_version(int *version, int *subversion);
+int native_initialized(int *flag);
+int native_is_thread_main(int *flag);
+int native_pcontrol(int level);
+int native_query_thread(int *provided);
+double native_wtick(void);
+double native_wtime(void);
+
+#pragma GCC visibility pop
+
+#endif

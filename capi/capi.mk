@@ -1,0 +1,49 @@
+# The generator, the headers and libtally.so.
+
+LIBRARY_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fexceptions -fno-semantic-interposition $(WARNINGS) $(CFLAGS) \
+	-Iinclude -Icapi/bridge -Icapi/c -I$(GENERATED) -MMD -MP
+
+.PHONY: lib generate check-generated
+all: lib
+lib: $(BUILD)/lib/libtally.so $(addprefix $(BUILD)/,$(sort include/mpi.h $(wildcard include/*.h)))
+
+$(OBJ)/generator: $(shell find capi/gen capi/api -type f) capi/api
+	GOARCH= CC= $(GO) build -o $@ ./capi/gen
+	@touch $@
+
+# The generator rewrites only the files that change, so most runs rebuild no C.
+$(OBJ)/generated: $(OBJ)/generator $(wildcard capi/*.go)
+	$< -build $(BUILD)
+	@touch $@
+
+generate: $(OBJ)/generated
+include/mpi.h $(addprefix $(GENERATED)/,entries.h entries.c standard.c exports.map): $(OBJ)/generated ;
+
+check-generated: $(OBJ)/generator
+	$< -check
+
+$(BUILD)/include/%.h: include/%.h
+	install -D -m 644 $< $@
+
+$(OBJ)/%.o: %.c | $(OBJ)/generated
+	@mkdir -p $(@D)
+	$(CC) $(LIBRARY_CFLAGS) -c $< -o $@
+
+$(GENERATED)/%.o: $(GENERATED)/%.c
+	$(CC) $(LIBRARY_CFLAGS) -c $< -o $@
+
+# Go must not signal the program's threads, shrink the stacks that its handlers run on, or mind the small
+# addresses that MPI uses as sentinels.
+GO_DEBUG := asyncpreemptoff=1,gcshrinkstackoff=1,invalidptr=0
+
+RUNTIME_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard capi/c/*.c)) $(GENERATED)/entries.o $(GENERATED)/standard.o
+RUNTIME_SOURCES := go.mod $(shell find capi runtime -type f \( -name '*.go' -o -name '*.[chs]' \) ! -name '*_test.go')
+
+# The C objects go straight to the linker, which keeps them out of cgo's rebuilds.
+$(BUILD)/lib/libtally.so: $(RUNTIME_OBJECTS) $(RUNTIME_SOURCES) $(OBJ)/generated $(GENERATED)/exports.map
+	@mkdir -p $(@D) && rm -f $(OBJ)/libtally.so
+	CGO_ENABLED=1 CC="$(CC)" $(GO) build -buildmode=c-shared -o $(OBJ)/libtally.so -ldflags="-w -X runtime.godebugDefault=$(GO_DEBUG) \
+		-extldflags '$(abspath $(RUNTIME_OBJECTS)) -lm -Wl,-soname,libtally.so,--version-script=$(abspath $(GENERATED))/exports.map'" ./capi
+	mv $(OBJ)/libtally.so $@
+
+-include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

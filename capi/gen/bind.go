@@ -1,0 +1,170 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tallympi/capi/api"
+)
+
+// binding is the Go that stands between a call's frame and the function's body.
+// The types in the body's signature choose the conversions.
+type binding struct {
+	*api.Function
+	Body      *body // nil if the function is not written in Go
+	Before    []string
+	Arguments []string
+	Results   []string
+	After     []string
+	Fails     bool // the body's last result is an error
+
+	table   *api.Table
+	imports []string
+}
+
+func bind(table *api.Table, f *api.Function, body *body) (*binding, error) {
+	b := &binding{Function: f, Body: body, table: table}
+	if body == nil {
+		return b, nil
+	}
+	if err := b.match(body.params, body.results); err != nil {
+		return b, fmt.Errorf("%s: %s does not fit %s: %w", body.position, body.Name, f.Name, err)
+	}
+	return b, nil
+}
+
+func (b *binding) match(params, results []string) error {
+	if len(params) > 0 && params[0] == "*call" {
+		b.Arguments, params = []string{"c"}, params[1:]
+	}
+	if b.Fails = len(results) > 0 && results[len(results)-1] == "error"; b.Fails {
+		results = results[:len(results)-1]
+	}
+	for slot := 0; slot < len(b.Params); slot++ {
+		p := b.Params[slot]
+		switch {
+		case isScalarOutput(p) && (len(params) == 0 || !isOutputPointer(params[0])):
+			if len(results) == 0 {
+				return fmt.Errorf("it has no result for %s", p.Name)
+			}
+			b.result(slot, results[0])
+			results = results[1:]
+		case len(params) == 0:
+			return fmt.Errorf("it has no parameter for %s", p.Name)
+		default:
+			argument, slots := b.argument(slot, params[0])
+			if argument == "" {
+				return fmt.Errorf("%s (%s) cannot be passed as %s", p.Name, p.Kind.Name, params[0])
+			}
+			b.Arguments, params, slot = append(b.Arguments, argument), params[1:], slot+slots-1
+		}
+	}
+	if extra := slices.Concat(params, results); len(extra) > 0 {
+		return fmt.Errorf("nothing is left for its %s", strings.Join(extra, ", "))
+	}
+	return nil
+}
+
+func isScalarOutput(p *api.Param) bool {
+	return p.Direction == api.Out && !p.Array && (p.Kind.Class == api.Integer || p.Kind.Class == api.Real ||
+		p.Kind.Class == api.Handle || p.Kind.Name == "address" || strings.HasPrefix(p.Kind.Name, "attribute"))
+}
+
+func isOutputPointer(goType string) bool {
+	return slices.Contains([]string{"*int32", "*int64", "*handle", "*uintptr", "*unsafe.Pointer"}, goType)
+}
+
+// result stores one of the body's results through the pointer in a slot.
+func (b *binding) result(slot int, goType string) {
+	name := fmt.Sprint("r", slot)
+	b.Results = append(b.Results, name)
+	b.requirePointer(slot)
+	switch kind := b.Params[slot].Kind; {
+	case goType == "bool":
+		b.after("c.storeFlag(%d, %s)", slot, name)
+	case kind.Class == api.Integer:
+		b.after("c.storeInteger(%d, %s, int64(%s))", slot, b.wide(slot), name)
+	case kind.Class == api.Handle && goType != "handle":
+		b.after("h%d, err := %ss.add(c, %s)\nif err != nil {\nreturn err\n}", slot, kind.Name, name)
+		b.after("store(c, %d, h%[1]d)", slot)
+	default:
+		b.after("store(c, %d, %s)", slot, name)
+	}
+}
+
+// wide is a Go expression that says whether the integers of a slot have 64 bits.
+func (b *binding) wide(slot int) string {
+	kind := b.Params[slot].Kind
+	switch narrow := func(cType string) bool { return cType == "int" || strings.HasPrefix(cType, "MPI_T_") }; {
+	case !narrow(kind.Type):
+		return "true"
+	case narrow(kind.Large) || !b.Large:
+		return "false"
+	}
+	return "c.large()"
+}
+
+func (b *binding) requirePointer(slot int) {
+	switch p := b.Params[slot]; {
+	case p.Optional, p.Root:
+	case p.LargeOnly:
+		b.refuse(fmt.Sprintf("c.large() && c.args[%d] == 0", slot), "nullArgument", slot)
+	default:
+		b.refuse(fmt.Sprintf("c.args[%d] == 0", slot), "nullArgument", slot)
+	}
+}
+
+func (b *binding) refuse(condition, method string, slot int) {
+	b.Before = append(b.Before, fmt.Sprintf("if %s {\nreturn c.%s(%d)\n}", condition, method, slot))
+}
+
+// checked evaluates an expression that can fail, and returns the variable that holds its value.
+func (b *binding) checked(slot int, format string, args ...any) string {
+	name := fmt.Sprint("a", slot)
+	b.Before = append(b.Before, fmt.Sprintf("%s, err := %s\nif err != nil {\nreturn err\n}", name, fmt.Sprintf(format, args...)))
+	return name
+}
+
+func (b *binding) after(format string, args ...any) {
+	b.After = append(b.After, fmt.Sprintf(format, args...))
+}
+
+// named returns a type for the wrapper to spell out, and imports its package.
+func (b *binding) named(goType string) string {
+	for name, path := range b.Body.packages {
+		if strings.HasPrefix(strings.TrimLeft(goType, "*[]"), name+".") {
+			b.imports = append(b.imports, path)
+		}
+	}
+	return goType
+}
+
+// Call is the statement or statements that run the body.
+func (b *binding) Call() string {
+	call := fmt.Sprintf("%s(%s)", b.Body.Name, strings.Join(b.Arguments, ", "))
+	finish := strings.Join(append(slices.Clone(b.After), "return nil"), "\n")
+	switch results := strings.Join(b.Results, ", "); {
+	case b.Fails && len(b.After) == 0:
+		return "return " + call
+	case b.Fails && results == "":
+		return fmt.Sprintf("if err := %s; err != nil {\nreturn err\n}\n%s", call, finish)
+	case b.Fails:
+		return fmt.Sprintf("%s, err := %s\nif err != nil {\nreturn err\n}\n%s", results, call, finish)
+	case results == "":
+		return call + "\n" + finish
+	default:
+		return fmt.Sprintf("%s := %s\n%s", results, call, finish)
+	}
+}
+
+// Access names the locking that the function needs.
+func (b *binding) Access() string {
+	switch {
+	case b.Stateless:
+		return "stateless"
+	case b.Anytime:
+		return "anytime"
+	}
+	return "running"
+}

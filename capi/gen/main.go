@@ -1,0 +1,61 @@
+// Gen writes all that follows from the API table: mpi.h, the C entry points of each ABI, and the Go that
+// checks a call's arguments and hands them to its body. It runs in the module's root.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"tallympi/capi/api"
+)
+
+func main() {
+	build := flag.String("build", "build", "the folder for files that are not committed")
+	check := flag.Bool("check", false, "write nothing, and fail if a committed file is stale")
+	flag.Parse()
+	if err := run(*build, *check); err != nil {
+		fmt.Fprintln(os.Stderr, "gen:", err)
+		os.Exit(1)
+	}
+}
+
+func run(build string, check bool) error {
+	table, err := api.Load()
+	if err != nil {
+		return err
+	}
+	bodies, err := findBodies("capi")
+	if err != nil {
+		return err
+	}
+	m, err := newModel(table, bodies)
+	if err != nil {
+		return err
+	}
+	if check {
+		return verify(committedFiles(m))
+	}
+	return write(append(committedFiles(m), builtFiles(m, build)...))
+}
+
+func committedFiles(m *model) []output {
+	files := []output{
+		{"include/mpi.h", "mpi.h.tmpl", m},
+		{"capi/abi/constants.gen.go", "constants.go.tmpl", m},
+		{"capi/chapters.gen.go", "chapters.go.tmpl", m},
+	}
+	for _, chapter := range m.Chapters {
+		files = append(files, output{"capi/" + chapter.Name + ".gen.go", "chapter.go.tmpl", chapter})
+	}
+	return files
+}
+
+func builtFiles(m *model, build string) []output {
+	files := []output{{filepath.Join(build, "share/tally/missing.txt"), "missing.txt.tmpl", m}}
+	for _, name := range []string{"entries.h", "entries.c", "standard.c", "exports.map"} {
+		files = append(files, output{filepath.Join(build, "obj/gen", name), name + ".tmpl", m})
+	}
+	return files
+}

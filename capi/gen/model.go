@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tallympi/capi/api"
+)
+
+// model is the table, joined with the Go bodies, as the templates want it.
+type model struct {
+	*api.Table
+	Chapters []*chapter
+	Forms    []form // of all chapters
+	Missing  []string
+}
+
+type chapter struct {
+	*api.Chapter
+	Forms    []form
+	Bindings []*binding // one for each function
+}
+
+func newModel(table *api.Table, bodies map[string]*body) (*model, error) {
+	m := &model{Table: table}
+	var problems []error
+	unused := maps.Clone(bodies)
+	for number, described := range table.Chapters {
+		c := &chapter{Chapter: described}
+		for i, f := range described.Functions {
+			b, err := bind(table, f, bodies[bodyName(f)])
+			problems = append(problems, err)
+			delete(unused, bodyName(f))
+			forms := formsOf(f, number, i)
+			c.Bindings, c.Forms = append(c.Bindings, b), append(c.Forms, forms...)
+			for _, form := range forms {
+				if b.Body == nil && form.Crosses() {
+					m.Missing = append(m.Missing, form.Name)
+				}
+			}
+		}
+		m.Chapters, m.Forms = append(m.Chapters, c), append(m.Forms, c.Forms...)
+	}
+	for name, b := range unused {
+		if strings.HasPrefix(name, "mpi") {
+			problems = append(problems, fmt.Errorf("%s: %s is the body of no function in the table", b.position, name))
+		}
+	}
+	slices.Sort(m.Missing)
+	return m, errors.Join(problems...)
+}
+
+func bodyName(f *api.Function) string {
+	if f.Same != "" {
+		return lowerFirst(camel(f.Same))
+	}
+	return lowerFirst(camel(f.Name))
+}
+
+// Imports returns the packages that the chapter's wrappers name.
+func (c *chapter) Imports() []string {
+	var paths []string
+	for _, b := range c.Bindings {
+		paths = append(paths, b.imports...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// KindsOf returns the kinds of a class.
+func (m *model) KindsOf(class api.Class) []*api.Kind { return kindsOf(m.Table, class) }
+
+func kindsOf(table *api.Table, class api.Class) []*api.Kind {
+	return slices.DeleteFunc(slices.Clone(table.Kinds), func(k *api.Kind) bool { return k.Class != class })
+}
+
+// Extensions returns the exported functions that tally.h declares.
+func (m *model) Extensions() []form {
+	return slices.DeleteFunc(slices.Clone(m.Forms), func(f form) bool { return !f.Extension() || f.Internal })
+}
+
+// HasLane reports whether any function tries the express lane.
+func (m *model) HasLane() bool {
+	return slices.ContainsFunc(m.Functions, func(f *api.Function) bool { return f.Lane })
+}

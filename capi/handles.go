@@ -1,0 +1,224 @@
+package main
+
+import (
+	"iter"
+
+	"tallympi/runtime/mpierr"
+)
+
+// quarantine is how many freed slots each table holds back, so that a stale handle stays an error for long.
+var quarantine = 16
+
+// record is what a table knows of any object.
+type record struct {
+	handle  handle
+	origin  origin
+	onError *errhandler // nil if the program has set none
+	// lent says that the program has freed the handle, and that only other objects keep it alive.
+	lent bool
+}
+
+func (r *record) predefined() bool { return r.handle < firstLive }
+
+// kind returns nil for a predefined object.
+func (r *record) kind() *kind { return kindOf(r.handle) }
+
+// entry is an object with its handle. It is used again after remove.
+type entry[T any] struct {
+	record
+	object *T // nil while the slot is free
+	next   *entry[T]
+}
+
+// table gives the objects of one kind their handles.
+type table[T any] struct {
+	kind    *kind
+	defined []*entry[T] // by distance from the null handle
+	slots   []*entry[T]
+	// The free slots are a queue.
+	oldest, newest *entry[T]
+	free           int
+
+	// named, if not nil, returns the handle of a predefined object, and 0 for any other.
+	named func(*T) handle
+	// added, if not nil, is told an object's new handle.
+	added func(*T, handle)
+	// removing are told of an entry whose handle is about to go stale. They may wait.
+	removing []func(*entry[T])
+}
+
+// tables has the table of each kind, for what does not depend on the objects' type.
+var tables [len(kinds)]interface {
+	recordOf(h handle) *record
+	records(yield func(*record) bool) bool
+}
+
+func newTable[T any](k *kind) *table[T] {
+	t := &table[T]{kind: k}
+	tables[k.number] = t
+	return t
+}
+
+// define makes an object predefined.
+func (t *table[T]) define(h handle, object *T) {
+	for handle(len(t.defined)) <= h-t.kind.null {
+		t.defined = append(t.defined, nil)
+	}
+	t.defined[h-t.kind.null] = &entry[T]{record: record{handle: h}, object: object}
+}
+
+// lookup returns nil unless the handle is live.
+func (t *table[T]) lookup(h handle) *entry[T] {
+	if i := h - t.kind.null; i < handle(len(t.defined)) {
+		return t.defined[i]
+	}
+	if i := h % maxSlots; i < handle(len(t.slots)) {
+		if e := t.slots[i]; e.handle == h && e.object != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+func (t *table[T]) find(h handle) (*entry[T], error) {
+	if e := t.lookup(h); e != nil {
+		return e, nil
+	}
+	return nil, t.kind.refuse(h)
+}
+
+func (t *table[T]) get(h handle) (*T, error) {
+	if e := t.lookup(h); e != nil {
+		return e.object, nil
+	}
+	return nil, t.kind.refuse(h)
+}
+
+// getOrNil accepts the null handle.
+func (t *table[T]) getOrNil(h handle) (object *T, err error) {
+	if h != t.kind.null {
+		object, err = t.get(h)
+	}
+	return object, err
+}
+
+func (t *table[T]) getAll(handles []handle) (objects []*T, err error) {
+	objects = make([]*T, len(handles))
+	for i, h := range handles {
+		if objects[i], err = t.get(h); err != nil {
+			return nil, mpierr.New(t.kind.class, "at index %d: %w", i, err)
+		}
+	}
+	return objects, nil
+}
+
+func (t *table[T]) getArray(a array[handle], length int) ([]*T, error) {
+	handles, err := a.take(length)
+	if err != nil {
+		return nil, err
+	}
+	return t.getAll(handles)
+}
+
+// add returns a handle for an object that a call has made.
+func (t *table[T]) add(c *call, object *T) (handle, error) {
+	if object == nil {
+		return t.kind.null, nil
+	}
+	if t.named != nil {
+		if h := t.named(object); h != 0 {
+			return h, nil
+		}
+	}
+	e := t.vacancy()
+	if e == nil {
+		return t.kind.null, mpierr.New(mpierr.NoMem, "all %d handles for %v are in use; free some", maxSlots, t.kind.purpose)
+	}
+	e.object, e.origin, e.lent = object, c.origin(), false
+	e.setErrhandler(c.firstErrhandler(t.kind))
+	books.Add(t.kind.purpose, 0)
+	if t.added != nil {
+		t.added(object, e.handle)
+	}
+	return e.handle, nil
+}
+
+func (t *table[T]) vacancy() *entry[T] {
+	if t.free <= quarantine && len(t.slots) < maxSlots {
+		e := &entry[T]{record: record{handle: firstLive + t.kind.number<<kindShift + handle(len(t.slots))}}
+		t.slots = append(t.slots, e)
+		return e
+	}
+	if t.free == 0 {
+		return nil
+	}
+	e := t.oldest
+	t.oldest, e.next = e.next, nil
+	t.free--
+	e.handle = e.handle&^generationMask | (e.handle+maxSlots)&generationMask
+	return e
+}
+
+func (t *table[T]) onRemove(tell func(*entry[T])) { t.removing = append(t.removing, tell) }
+
+// remove makes an entry's handle stale.
+func (t *table[T]) remove(e *entry[T]) error {
+	switch {
+	case e.predefined():
+		return mpierr.New(t.kind.class, "a predefined %s cannot be freed", t.kind.noun)
+	case e.object == nil:
+		return t.kind.refuse(e.handle)
+	}
+	for _, tell := range t.removing {
+		tell(e)
+	}
+	e.object = nil
+	e.setErrhandler(nil)
+	if t.free == 0 {
+		t.oldest = e
+	} else {
+		t.newest.next = e
+	}
+	t.newest = e
+	t.free++
+	books.Remove(t.kind.purpose, 0)
+	return nil
+}
+
+// all yields what the program has made and not freed.
+func (t *table[T]) all() iter.Seq[*entry[T]] {
+	return func(yield func(*entry[T]) bool) {
+		for _, e := range t.slots {
+			if e.object != nil && !e.lent && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table[T]) recordOf(h handle) *record {
+	if e := t.lookup(h); e != nil {
+		return &e.record
+	}
+	return nil
+}
+
+func (t *table[T]) records(yield func(*record) bool) bool {
+	for e := range t.all() {
+		if !yield(&e.record) {
+			return false
+		}
+	}
+	return true
+}
+
+// liveHandles yields what the program has made and not freed, of every kind but requests.
+func liveHandles() iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		for _, t := range tables {
+			if t != nil && !t.records(yield) {
+				return
+			}
+		}
+	}
+}

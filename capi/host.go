@@ -1,0 +1,52 @@
+package main
+
+import (
+	"runtime"
+	"runtime/debug"
+	"sync"
+
+	"tallympi/capi/bridge"
+)
+
+// ownThreads is how many goroutines of the library may run at once beside the program's threads.
+const ownThreads = 4
+
+// gcPercent lowers the least heap at which Go collects from 4 MiB to 1, so that garbage never looks like a leak.
+const gcPercent = 25
+
+var processors struct {
+	sync.Mutex
+	count int
+}
+
+func init() { debug.SetGCPercent(gcPercent) }
+
+// tallyAttach lets the loader wait until Go has started.
+func tallyAttach() {}
+
+// welcomeThread prepares Go for a thread of the program. The thread keeps its goroutine until it ends.
+func welcomeThread() {
+	debug.SetPanicOnFault(true)
+	growStack(false)
+	processors.Lock()
+	defer processors.Unlock()
+	// A thread that finds no free processor waits for Go's monitor, whose timer the loader has made coarse.
+	if needed := int(bridge.Process().Threads.Load()) + ownThreads; needed > processors.count {
+		processors.count = needed + needed/2
+		runtime.GOMAXPROCS(processors.count)
+	}
+}
+
+// growStack makes the goroutine's stack large enough for the program's signal handlers, which run on it
+// when they interrupt Go. The pages stay untouched, and the library is linked never to shrink a stack.
+//
+//go:noinline
+func growStack(touch bool) {
+	if touch {
+		var a, b, c, d [120 << 10]byte // a larger variable would go to the heap
+		keep(&a, &b, &c, &d)
+	}
+}
+
+//go:noinline
+func keep(...*[120 << 10]byte) {}

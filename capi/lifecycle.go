@@ -1,0 +1,207 @@
+package main
+
+import (
+	"cmp"
+	"strconv"
+	"sync"
+	"unsafe"
+
+	"tallympi/capi/abi"
+	"tallympi/capi/bridge"
+	"tallympi/runtime/config"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/pmi/protocol"
+	"tallympi/runtime/rank"
+)
+
+// The process's rank. A call holds the engine if there is one, and otherwise idleLock; that guards all of
+// this package's state.
+var (
+	self     *rank.Rank
+	engine   *p2p.Engine
+	idleLock sync.Mutex
+	books    ledger.Ledger
+
+	users   int  // the open sessions, and MPI_Init
+	stopped bool // a process joins its job only once
+)
+
+// stage orders the work of MPI_Finalize.
+type stage int
+
+const (
+	stageAttributes stage = iota
+	stageFlush
+	stageReport
+	stages
+)
+
+var hooks struct {
+	start    []func() error
+	finalize [stages][]func(*call) error
+	stop     []func()
+}
+
+// onStart adds work for when the engine has just been made.
+func onStart(hook func() error) { hooks.start = append(hooks.start, hook) }
+
+// onFinalize adds work for MPI_Finalize, while all of MPI still works.
+func onFinalize(s stage, hook func(*call) error) { hooks.finalize[s] = append(hooks.finalize[s], hook) }
+
+// onStop adds work for just before the rank leaves its job.
+func onStop(hook func()) { hooks.stop = append(hooks.stop, hook) }
+
+func enter() {
+	if engine == nil {
+		idleLock.Lock()
+		if engine == nil {
+			return
+		}
+		idleLock.Unlock()
+	}
+	engine.Enter()
+}
+
+func leave() {
+	if engine == nil {
+		idleLock.Unlock()
+	} else {
+		engine.Leave()
+	}
+}
+
+func notRunning() error {
+	if stopped {
+		return mpierr.New(mpierr.Other, "the call came after MPI_Finalize")
+	}
+	return mpierr.New(mpierr.Other, "the call came before MPI_Init or MPI_Session_init")
+}
+
+// worldModel reports whether MPI_Init has been called, and MPI_Finalize has not.
+func worldModel() bool {
+	return bridge.Process().Initialized.Load() > bridge.Process().Finalized.Load()
+}
+
+// acquireRuntime starts the rank unless it runs, and keeps it running until releaseRuntime.
+func acquireRuntime(threadLevel int32) (provided int32, err error) {
+	switch threadLevel {
+	case abi.ThreadSingle, abi.ThreadFunneled, abi.ThreadSerialized, abi.ThreadMultiple:
+	default:
+		return 0, mpierr.New(mpierr.Arg, "%d is not a level of thread support", threadLevel)
+	}
+	if stopped {
+		return 0, mpierr.New(mpierr.Other, "MPI cannot start again after MPI_Finalize, unless a session is still open")
+	}
+	if engine == nil {
+		if err := start(); err != nil {
+			return 0, err
+		}
+	}
+	if threadLevel == abi.ThreadMultiple {
+		engine.AllowThreads()
+	}
+	users++
+	state := bridge.Process()
+	state.Idle.Store(0)
+	if !worldModel() {
+		state.ThreadLevel, state.MainThread = max(state.ThreadLevel, threadLevel), bridge.ThreadID()
+	}
+	return threadLevel, nil
+}
+
+func start() error {
+	environ := bridge.Environ()
+	started, err := rank.Start(environ, rank.Options{Ledger: &books, Fatal: fatal})
+	if err != nil {
+		return err
+	}
+	started.Engine.Enter()
+	self, engine = started, started.Engine
+	idleLock.Unlock()
+
+	state := bridge.Process()
+	state.Rank = int32(self.Launcher.Rank())
+	if text, ok := config.Lookup(environ, protocol.SocketVariable); ok {
+		descriptor, _ := strconv.Atoi(text) // the launcher's client has accepted it
+		state.Launcher = int32(descriptor)
+		bridge.BufferLines() // so that a rank that is killed loses none
+	}
+	for _, hook := range hooks.start {
+		if err := hook(); err != nil {
+			return err
+		}
+	}
+	state.Lane = unsafe.Pointer(engine.Lane())
+	return nil
+}
+
+// releaseRuntime undoes acquireRuntime. Before MPI_Finalize the rank stays, as another session may follow.
+func releaseRuntime() error {
+	if users--; users > 0 {
+		return nil
+	}
+	if bridge.Process().Finalized.Load() == 0 {
+		bridge.Process().Idle.Store(1)
+		return nil
+	}
+	return stop()
+}
+
+func stop() error {
+	for _, hook := range hooks.stop {
+		hook()
+	}
+	state, leaving := bridge.Process(), self
+	state.Lane = nil
+	state.Idle.Store(0)
+	idleLock.Lock()
+	engine, stopped = nil, true
+	leaving.Engine.Leave()
+	err := leaving.Finalize()
+	self, state.Launcher = nil, 0
+	return err
+}
+
+// tallyExit ends a rank whose last session has ended.
+func tallyExit(c *call) error {
+	if engine == nil || users > 0 {
+		return nil
+	}
+	return cmp.Or(c.runStages(stageFlush), stop())
+}
+
+func (c *call) runStages(first stage) (err error) {
+	for _, stage := range hooks.finalize[first:] {
+		for _, hook := range stage {
+			err = cmp.Or(err, hook(c))
+		}
+	}
+	return err
+}
+
+func mpiInit(argc, argv unsafe.Pointer) error {
+	_, err := mpiInitThread(argc, argv, abi.ThreadSingle)
+	return err
+}
+
+func mpiInitThread(_, _ unsafe.Pointer, required int32) (int32, error) {
+	if bridge.Process().Initialized.Load() != 0 {
+		return 0, mpierr.New(mpierr.Other, "MPI has been initialized before; a process may do that only once")
+	}
+	provided, err := acquireRuntime(required)
+	if err == nil {
+		bridge.Process().Initialized.Store(1)
+	}
+	return provided, err
+}
+
+func mpiFinalize(c *call) error {
+	if !worldModel() {
+		return mpierr.New(mpierr.Other, "MPI_Init has not been called, or MPI_Finalize has been called before")
+	}
+	err := c.runStages(stageAttributes)
+	bridge.Process().Finalized.Store(1)
+	return cmp.Or(err, releaseRuntime())
+}

@@ -1,0 +1,90 @@
+// Capi is libtally.so, the MPI standard's C interface.
+//
+// A call comes from C as a frame of words (call.go). Generated code checks and converts them, and runs the
+// function's body: mpiCommRank for MPI_Comm_rank. docs/capi.md says how to write one.
+package main
+
+import (
+	"runtime/debug"
+	"unsafe"
+
+	"tallympi/capi/bridge"
+	"tallympi/runtime/mpierr"
+)
+
+func main() {}
+
+func init() { bridge.Dispatch = dispatch }
+
+// access says what a function needs before its body can run.
+type access uint8
+
+const (
+	running   access = iota // the engine
+	anytime                 // the engine if there is one, or else the lock that stands in for it
+	stateless               // nothing
+)
+
+// function is an entry of the API table.
+type function struct {
+	name   string
+	access access
+	run    func(*call) error // nil if it is not implemented
+}
+
+var chapters [][]function
+
+// observer, if not nil, sees each call that reaches a running engine.
+var observer interface {
+	before(c *call) error
+	after(c *call, err error) error
+}
+
+func dispatch(frame unsafe.Pointer) {
+	c := (*call)(frame)
+	if c.newThread != 0 {
+		welcomeThread()
+	}
+	defer c.explainPanic()
+	f := c.function.lookup()
+	if f.access == stateless && f.run != nil {
+		if err := f.run(c); err != nil {
+			enter()
+			c.fail(err)
+			leave()
+		}
+		return
+	}
+	enter()
+	if err := c.serve(f); err != nil {
+		c.fail(err)
+	}
+	leave()
+}
+
+func (c *call) serve(f *function) error {
+	switch {
+	case f.run == nil:
+		return mpierr.New(mpierr.UnsupportedOperation, "this version of Tally MPI does not implement %s", c.name())
+	case engine == nil && f.access == running:
+		return notRunning()
+	case observer == nil || engine == nil:
+		return f.run(c)
+	}
+	watching := observer
+	if err := watching.before(c); err != nil {
+		return err
+	}
+	return watching.after(c, f.run(c))
+}
+
+// explainPanic ends the job with a message, when the program has passed a bad address or the library has a bug.
+func (c *call) explainPanic() {
+	switch cause := recover().(type) {
+	case nil:
+	case interface{ Addr() uintptr }:
+		c.abort(mpierr.New(mpierr.Buffer, "an argument leads to the address %#x, which the process cannot access", cause.Addr()))
+	default:
+		c.abort(mpierr.New(mpierr.Intern, "internal error: %v\n%s", cause, debug.Stack()))
+	}
+}

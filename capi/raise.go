@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"tallympi/capi/abi"
+	"tallympi/capi/api"
+	"tallympi/capi/bridge"
+	"tallympi/runtime/mpierr"
+)
+
+// blame names the object whose error handler applies, if the arguments do not.
+func (c *call) blame(object handle) { c.object = object }
+
+// fail makes the call return an error, by way of the handler that applies.
+func (c *call) fail(err error) {
+	c.code = errorCode(err)
+	rememberError(c.code, c.name()+": "+err.Error())
+	if !strings.HasPrefix(c.name(), "MPI_T_") { // the tool interface has no handlers
+		object, handler := c.errorTarget()
+		c.raise(object, handler, err)
+	}
+}
+
+// raise ends the job, does nothing, or has C call the program's handler once Go has returned.
+func (c *call) raise(object handle, handler *errhandler, err error) {
+	switch {
+	case handler == errorsReturn:
+	case handler.callback.isNull():
+		c.abort(err)
+	default:
+		c.object, c.handler, c.raised = object, handler.callback, errorCode(err)
+	}
+}
+
+func (c *call) errorTarget() (handle, *errhandler) {
+	if r := c.subjectRecord(); r != nil {
+		return r.handle, r.errhandler()
+	}
+	if given := c.errhandlerArgument(); given != nil {
+		if given.kind == sessionKind {
+			return abi.SessionNull, given
+		}
+		return abi.CommNull, given
+	}
+	// The standard names MPI_COMM_SELF, but programs older than MPI 4.0 set only MPI_COMM_WORLD's handler.
+	for _, h := range []handle{abi.CommSelf, abi.CommWorld} {
+		if r := comms.recordOf(h); r != nil && r.onError != nil && !stopped {
+			return h, r.onError
+		}
+	}
+	return abi.CommNull, errorsAreFatal
+}
+
+// subject returns the handle of the communicator, file, session or window that the call is about, or 0.
+func (c *call) subject() handle {
+	if r := c.subjectRecord(); r != nil {
+		return r.handle
+	}
+	return 0
+}
+
+func (c *call) subjectRecord() *record {
+	if engine == nil {
+		return nil
+	}
+	if c.object != 0 {
+		return recordWithErrhandler(c.object)
+	}
+	if strings.HasPrefix(c.function.lookup().name, "MPI_File_") {
+		if r := c.firstObject("file"); r != nil {
+			return r
+		}
+		return &noFile
+	}
+	return c.firstObject("comm", "session", "win")
+}
+
+func (c *call) firstObject(kinds ...string) *record {
+	for slot, p := range c.describe().Params {
+		for _, name := range kinds {
+			switch {
+			case p.Kind.Name != name || p.Direction == api.Out:
+			case p.Direction == api.In:
+				return recordWithErrhandler(c.handle(slot))
+			case c.args[slot] != 0:
+				return recordWithErrhandler(*(*handle)(c.pointer(slot)))
+			}
+		}
+	}
+	return nil
+}
+
+func recordWithErrhandler(h handle) *record {
+	switch k := kindOf(h); {
+	case h == abi.FileNull:
+		return &noFile
+	case k == nil:
+		return comms.recordOf(h)
+	case k.hasErrhandler() && tables[k.number] != nil:
+		return tables[k.number].recordOf(h)
+	}
+	return nil
+}
+
+func (c *call) errhandlerArgument() *errhandler {
+	for slot, p := range c.describe().Params {
+		if p.Kind.Name == "errhandler" && p.Direction == api.In {
+			if e := errhandlers.lookup(c.handle(slot)); e != nil {
+				return e.object
+			}
+		}
+	}
+	return nil
+}
+
+// abort ends the job for an error of this call.
+func (c *call) abort(err error) {
+	where := c.name()
+	if c.site != 0 {
+		where = cmp.Or(places.Origin(c.site).Call, where) + " at " + placeOf(c.site)
+	}
+	fatal(fmt.Errorf("%s: %w", where, err))
+}
+
+// fatal ends the job, with the error's class as its status. Any thread may call it.
+func fatal(err error) {
+	status := int(errorCode(err))
+	if status <= 0 || status > abi.ErrAbi {
+		status = int(mpierr.Other)
+	}
+	bridge.FlushOutput()
+	if running := self; running != nil {
+		running.Launcher.Abort(status, err.Error())
+	} else {
+		fmt.Fprintln(os.Stderr, "tally:", err)
+	}
+	bridge.Exit(status)
+}

@@ -1,0 +1,15 @@
+// Package tests runs programs through the built product.
+package tests
+
+import (
+	"strconv"
+	"testing"
+
+	"tallympi/tests/mpitest"
+)
+
+func TestEnvironmentAtEachThreadLevel(t *testing.T) {
+	for level, ranks := range []int{0, 1, 2, 3} {
+		mpitest.Run(t, ranks, "environment", strconv.Itoa(level))
+	}
+}
