@@ -27,6 +27,7 @@ type Settings struct {
 	TCPTimeout       time.Duration
 	Launcher         string
 	SSH              string
+	PMIxLibrary      string
 	FanOut           int64
 	HostTimeout      time.Duration
 }
@@ -68,11 +69,13 @@ func (s *Settings) Table() []Setting {
 			"How long another host may leave TCP unanswered before it counts as dead. Less than 2s counts as 2s."},
 		{"launcher", "auto", choice(&s.Launcher, "auto", "ssh", "slurm"),
 			"How mpiexec reaches other hosts. auto uses srun inside a Slurm allocation, and ssh elsewhere."},
-		{"ssh", "ssh", words(&s.SSH),
+		{"ssh", "ssh", text(&s.SSH, "a command"),
 			"The command, with any options, that mpiexec calls with a host and a command to run there."},
 		{"fan_out", "32", count(&s.FanOut),
 			"The most hosts that mpiexec reaches itself. Those reach the rest in the same way."},
 		{"host_timeout", "30s", duration(&s.HostTimeout),
 			"How long a host may take to answer, or be silent, before mpiexec ends the job."},
+		{"pmix_library", "", text(&s.PMIxLibrary, "a file"),
+			"The libpmix to load under a PMIx launcher. By default it is the launcher's own, or else the system's."},
 	}
 }

@@ -18,6 +18,8 @@ type Value struct {
 	String func() string
 	// Accepts says what may be written, for the manual.
 	Accepts string
+	// Choices lists all that may be written, where there is such a list.
+	Choices []string
 }
 
 // Switch is a yes or no that can be left to the library.
@@ -78,10 +80,12 @@ func choice[T ~string](p *T, options ...T) Value {
 	for i, option := range options {
 		words[i] = string(option)
 	}
-	return field(p, alternatives(words), func(text string) (T, error) {
+	value := field(p, alternatives(words), func(text string) (T, error) {
 		word, err := Choose(text, words...)
 		return T(word), err
 	}, func(v T) string { return string(v) })
+	value.Choices = words
+	return value
 }
 
 func parseBool(text string) (bool, error) {
@@ -170,6 +174,6 @@ func list(p *[]string) Value {
 	}, func(items []string) string { return strings.Join(items, ",") })
 }
 
-func words(p *string) Value {
-	return field(p, "a command", func(text string) (string, error) { return text, nil }, func(text string) string { return text })
+func text(p *string, accepts string) Value {
+	return field(p, accepts, func(s string) (string, error) { return s, nil }, func(s string) string { return s })
 }

@@ -3,7 +3,6 @@ package launch
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -56,11 +55,7 @@ func programOf(c protocol.Command) (p plan.Program, err error) {
 		return p, fmt.Errorf("cannot spawn %d processes of %s", c.Count, c.Program)
 	}
 	p.Count, p.Args, p.Folder, p.Path = c.Count, append([]string{c.Program}, c.Args...), c.Info["wdir"], c.Info["path"]
-	for entry := range strings.SplitSeq(c.Info["env"], "\n") {
-		if strings.Index(entry, "=") > 0 {
-			p.Env = append(p.Env, entry)
-		}
-	}
+	p.Env = c.Env()
 	if list := cmp.Or(c.Info["host"], c.Info["hosts"], c.Info["add-host"]); list != "" {
 		p.Hosts, err = hosts.Parse(list)
 	} else if file := cmp.Or(c.Info["hostfile"], c.Info["add-hostfile"]); file != "" {

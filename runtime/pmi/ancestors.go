@@ -17,7 +17,7 @@ const runtimeLibrary = "/libtally.so"
 // not do: Python and others pass on a copy of the environment made before MPI_Init.
 func belongsToAncestor(environ []string) bool {
 	for pid := os.Getppid(); pid > 1; pid = ParentOf(pid) {
-		if libraryPath(pid) != "" && sameIdentity(environ, strings.Split(procFile(pid, "environ"), "\x00")) {
+		if libraryPath(pid, runtimeLibrary) != "" && sameIdentity(environ, strings.Split(procFile(pid, "environ"), "\x00")) {
 			return true
 		}
 	}
@@ -27,7 +27,7 @@ func belongsToAncestor(environ []string) bool {
 func sameIdentity(a, b []string) bool {
 	for _, name := range []string{
 		protocol.JobVariable, protocol.SocketVariable, protocol.RankVariable,
-		"PMIX_NAMESPACE", "PMIX_RANK", "SLURM_STEP_ID", "SLURM_PROCID",
+		"PMIX_NAMESPACE", pmixRankVariable, "SLURM_STEP_ID", "SLURM_PROCID",
 	} {
 		mine, set := config.Lookup(a, name)
 		if theirs, _ := config.Lookup(b, name); set && mine != theirs {
@@ -52,11 +52,11 @@ func ParentOf(pid int) (parent int) {
 	return parent
 }
 
-// libraryPath is where a process loaded the runtime from, or empty if it has not.
-func libraryPath(pid int) string {
+// libraryPath is the file of a library that a process has loaded, or empty.
+func libraryPath(pid int, name string) string {
 	for line := range strings.Lines(procFile(pid, "maps")) {
-		if end := strings.LastIndex(line, runtimeLibrary); end >= 0 {
-			return line[strings.IndexByte(line, '/') : end+len(runtimeLibrary)]
+		if strings.Contains(line, name) {
+			return strings.TrimSuffix(strings.TrimSpace(line[strings.IndexByte(line, '/'):]), " (deleted)")
 		}
 	}
 	return ""

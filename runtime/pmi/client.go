@@ -53,8 +53,9 @@ type Client interface {
 }
 
 // Connect finds the launcher that environ names. With none, the process is a job of one.
-func Connect(environ []string) (Client, error) {
-	client, err := connectLauncher(environ)
+// A launcher that tells of a death in the job, rather than ending the job, does so through lost.
+func Connect(environ []string, lost func(error)) (Client, error) {
+	client, err := connectLauncher(environ, lost)
 	if client != nil {
 		return client, nil
 	}
@@ -65,9 +66,15 @@ func Connect(environ []string) (Client, error) {
 }
 
 // connectLauncher returns neither a client nor an error if there is no sign of a launcher.
-func connectLauncher(environ []string) (Client, error) {
+func connectLauncher(environ []string, lost func(error)) (Client, error) {
 	if _, ok := config.Lookup(environ, protocol.SocketVariable); ok {
 		return connectPMI1(environ)
+	}
+	if _, ok := config.Lookup(environ, pmixRankVariable); ok {
+		if belongsToAncestor(environ) {
+			return nil, nil // its server would take us for the ancestor
+		}
+		return connectPMIx(environ, lost)
 	}
 	if _, ok := config.Lookup(environ, "PMI_PORT"); ok {
 		return nil, errors.New("the launcher offers PMI on a port (PMI_PORT), but only a descriptor (PMI_FD) is supported: start the job without -pmi-port")

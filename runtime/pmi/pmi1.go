@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,21 +109,8 @@ func (c *pmi1) findHosts() error {
 		c.hosts, err = protocol.ParseMapping(mapping, c.size)
 		return err
 	}
-	name, err := os.Hostname()
-	if err = cmp.Or(err, c.Put("hostname", name), c.Barrier()); err != nil {
-		return err
-	}
-	numbers := map[string]int32{}
-	for rank := range c.size {
-		if name, err = c.Get(rank, "hostname"); err != nil {
-			return err
-		}
-		if _, seen := numbers[name]; !seen {
-			numbers[name] = int32(len(numbers))
-		}
-		c.hosts = append(c.hosts, numbers[name])
-	}
-	return nil
+	c.hosts, err = hostsByName(c)
+	return err
 }
 
 func pieceKey(rank int, key string, piece int) string {
@@ -171,9 +157,6 @@ func (c *pmi1) Barrier() error {
 }
 
 func (c *pmi1) Spawn(commands []Command, parentPort string) error {
-	if len(commands) == 0 {
-		return errors.New("there is no program to spawn")
-	}
 	commands, err := fromWorkingFolder(commands)
 	if err != nil {
 		return err
@@ -196,6 +179,9 @@ func (c *pmi1) Spawn(commands []Command, parentPort string) error {
 
 // fromWorkingFolder anchors each command in this process's folder, which the launcher cannot know.
 func fromWorkingFolder(commands []Command) ([]Command, error) {
+	if len(commands) == 0 {
+		return nil, errors.New("there is no program to spawn")
+	}
 	commands = slices.Clone(commands)
 	for i := range commands {
 		folder, err := filepath.Abs(commands[i].Info["wdir"])

@@ -79,7 +79,7 @@ func (s *singleton) adopted() (*pmi1, error) {
 	if s.adopter != nil {
 		return s.adopter, nil
 	}
-	library := libraryPath(os.Getpid())
+	library := libraryPath(os.Getpid(), runtimeLibrary)
 	if library == "" {
 		return nil, errors.New("/proc/self/maps does not show where libtally.so is")
 	}

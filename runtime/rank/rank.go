@@ -41,7 +41,7 @@ func Start(environ []string, options Options) (*Rank, error) {
 	if err != nil {
 		return nil, err
 	}
-	launcher, err := pmi.Connect(environ)
+	launcher, err := pmi.Connect(environ, options.Fatal)
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,11 @@ type Command struct {
 	Info map[string]string
 }
 
+// Env is the NAME=value lines of the info key env.
+func (c Command) Env() []string {
+	return slices.DeleteFunc(strings.Split(c.Info["env"], "\n"), func(entry string) bool { return strings.Index(entry, "=") < 1 })
+}
+
 // Spawn asks for a new job.
 type Spawn struct {
 	Commands []Command

@@ -1,0 +1,57 @@
+// Tally-info describes the installation: its version, transports, settings and missing functions.
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/install"
+)
+
+const usage = `Usage: tally-info [OPTION]
+Describes this installation of Tally MPI.
+
+  --version      Print the version.
+  --prefix       Print the installation's folder.
+  --settings     List each setting with its value, default and meaning.
+  --missing      List the MPI functions that raise MPI_ERR_UNSUPPORTED_OPERATION.
+  --help         Print this list.
+`
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "tally:", err)
+		os.Exit(2)
+	}
+}
+
+func run(args []string) error {
+	prefix, err := config.Prefix()
+	if err != nil {
+		return err
+	}
+	about := install.Installation{Prefix: prefix, Environ: os.Environ()}
+	if len(args) == 0 {
+		return about.Describe(os.Stdout)
+	}
+	option, err := config.Choose("--"+strings.TrimLeft(args[0], "-"), "--version", "--prefix", "--settings", "--missing", "--help")
+	switch {
+	case args[0] == "-h", option == "--help":
+		fmt.Print(usage)
+	case err != nil:
+		return fmt.Errorf("unknown option %s: %w", args[0], err)
+	case len(args) > 1:
+		return fmt.Errorf("%s takes no value, but %q follows it", option, args[1])
+	case option == "--version":
+		fmt.Println("Tally MPI", config.Version)
+	case option == "--prefix":
+		fmt.Println(prefix)
+	case option == "--settings":
+		return about.Settings(os.Stdout)
+	case option == "--missing":
+		return about.Missing(os.Stdout)
+	}
+	return nil
+}
