@@ -1,13 +1,11 @@
 package pmi
 
 import (
-	"bytes"
-	"fmt"
 	"os"
-	"strings"
 
 	"tallympi/runtime/config"
 	"tallympi/runtime/pmi/protocol"
+	"tallympi/runtime/process"
 )
 
 const runtimeLibrary = "/libtally.so"
@@ -16,8 +14,8 @@ const runtimeLibrary = "/libtally.so"
 // MPI program that went on to start this one. Unsetting them in the rank would
 // not do: Python and others pass on a copy of the environment made before MPI_Init.
 func belongsToAncestor(environ []string) bool {
-	for pid := os.Getppid(); pid > 1; pid = ParentOf(pid) {
-		if libraryPath(pid, runtimeLibrary) != "" && sameIdentity(environ, strings.Split(procFile(pid, "environ"), "\x00")) {
+	for pid := os.Getppid(); pid > 1; pid = process.Parent(pid) {
+		if process.Library(pid, runtimeLibrary) != "" && sameIdentity(environ, process.Environ(pid)) {
 			return true
 		}
 	}
@@ -35,29 +33,4 @@ func sameIdentity(a, b []string) bool {
 		}
 	}
 	return true
-}
-
-// procFile is empty for a process that has gone or is not ours to read.
-func procFile(pid int, name string) string {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
-	return string(bytes.TrimSpace(text))
-}
-
-// ParentOf is 0 for a process that has gone or has no parent.
-func ParentOf(pid int) (parent int) {
-	_, rest, _ := strings.Cut(procFile(pid, "status"), "\nPPid:")
-	if _, err := fmt.Sscan(rest, &parent); err != nil {
-		return 0
-	}
-	return parent
-}
-
-// libraryPath is the file of a library that a process has loaded, or empty.
-func libraryPath(pid int, name string) string {
-	for line := range strings.Lines(procFile(pid, "maps")) {
-		if strings.Contains(line, name) {
-			return strings.TrimSuffix(strings.TrimSpace(line[strings.IndexByte(line, '/'):]), " (deleted)")
-		}
-	}
-	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"tallympi/runtime/config"
 	"tallympi/runtime/pmi/pmix"
 	"tallympi/runtime/pmi/protocol"
+	"tallympi/runtime/process"
 )
 
 const (
@@ -31,7 +32,7 @@ func connectPMIx(environ []string, lost func(error)) (Client, error) {
 		return nil, err
 	}
 	// The launcher's own copy is sure to match it, and may be outside the loader's path.
-	server, err := pmix.Connect(cmp.Or(settings.PMIxLibrary, libraryPath(os.Getppid(), "/libpmix.so"), pmixLibrary), lost)
+	server, err := pmix.Connect(cmp.Or(settings.PMIxLibrary, process.Library(os.Getppid(), "/libpmix.so"), pmixLibrary), lost)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tallympi/runtime/pmi/protocol"
+	"tallympi/runtime/process"
 )
 
 // singleton is a job of one with no launcher. To spawn, it starts an mpiexec that adopts it.
@@ -79,7 +80,7 @@ func (s *singleton) adopted() (*pmi1, error) {
 	if s.adopter != nil {
 		return s.adopter, nil
 	}
-	library := libraryPath(os.Getpid(), runtimeLibrary)
+	library := process.Library(os.Getpid(), runtimeLibrary)
 	if library == "" {
 		return nil, errors.New("/proc/self/maps does not show where libtally.so is")
 	}

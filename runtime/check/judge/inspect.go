@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tallympi/runtime/pmi"
+	"tallympi/runtime/process"
 )
 
 const (
@@ -76,7 +76,7 @@ func Inspect(pid int) (string, error) {
 	if err := unix.Kill(pid, 0); pid <= 0 || err == unix.ESRCH {
 		return "", fmt.Errorf("there is no process %d", pid)
 	}
-	for ancestor := pid; ancestor > 0; ancestor = pmi.ParentOf(ancestor) {
+	for ancestor := pid; ancestor > 0; ancestor = process.Parent(ancestor) {
 		if connection, err := net.DialUnix("unix", nil, socketOf(ancestor)); err == nil {
 			defer func() { _ = connection.Close() }()
 			return read(connection, pid)

@@ -21,7 +21,7 @@ type Node struct {
 	work     *relay.Queue[func()]
 
 	// The rest belongs to the loop.
-	processes map[relay.ID]*process
+	processes map[relay.ID]*rank
 	onExit    map[int]func(syscall.WaitStatus) // by pid
 	input     *feeder
 	closed    bool
@@ -32,7 +32,7 @@ type Node struct {
 func New(emit func(relay.Event), ownInput bool) *Node {
 	n := &Node{
 		emit: emit, machine: thisMachine(), ownInput: ownInput, work: relay.NewQueue[func()](),
-		processes: map[relay.ID]*process{}, onExit: map[int]func(syscall.WaitStatus){},
+		processes: map[relay.ID]*rank{}, onExit: map[int]func(syscall.WaitStatus){},
 	}
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, only daemons escape
 	go n.loop()

@@ -1,16 +1,16 @@
 package node
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"os"
-	"strconv"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"tallympi/runtime/config"
 	"tallympi/runtime/pmi/protocol"
+	"tallympi/runtime/process"
 )
 
 // patience bounds the wait for a killed process, which a dead file server can hold for ever.
@@ -24,7 +24,7 @@ func (n *Node) killDescendants() {
 		if errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD) {
 			return
 		}
-		children := n.childrenOfRanks()
+		children := childrenOfRanks()
 		if len(children) == 0 {
 			return
 		}
@@ -35,22 +35,10 @@ func (n *Node) killDescendants() {
 }
 
 // childrenOfRanks leaves out what helpers started, such as ssh's shared connections, which other logins use.
-func (n *Node) childrenOfRanks() []int {
-	var children []int
-	entries, _ := os.ReadDir("/proc")
-	parent := fmt.Appendf(nil, "\nPPid:\t%d\n", os.Getpid())
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		if status, _ := os.ReadFile("/proc/" + entry.Name() + "/status"); !bytes.Contains(status, parent) {
-			continue
-		}
-		environ, _ := os.ReadFile("/proc/" + entry.Name() + "/environ")
-		if len(environ) == 0 || bytes.Contains(environ, []byte(protocol.JobVariable+"=")) {
-			children = append(children, pid)
-		}
-	}
-	return children
+func childrenOfRanks() []int {
+	return slices.DeleteFunc(process.Children(os.Getpid()), func(pid int) bool {
+		environ := process.Environ(pid)
+		_, ofRank := config.Lookup(environ, protocol.JobVariable)
+		return len(environ) > 0 && !ofRank
+	})
 }

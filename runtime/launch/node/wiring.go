@@ -27,8 +27,8 @@ type wiring struct {
 	err       error
 }
 
-func (w *wiring) connect(id relay.ID, terminal bool) (*process, error) {
-	p := &process{id: id, status: make(chan syscall.WaitStatus, 1)}
+func (w *wiring) connect(id relay.ID, terminal bool) (*rank, error) {
+	p := &rank{id: id, status: make(chan syscall.WaitStatus, 1)}
 	if terminal {
 		p.outputs[0], w.standard[1] = w.terminal()
 	}

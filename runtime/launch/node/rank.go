@@ -23,8 +23,8 @@ const (
 	pipeLimit = 1 << 20
 )
 
-// process is a rank, with the children that stay in its process group.
-type process struct {
+// rank is a process, with the children that stay in its process group.
+type rank struct {
 	id       relay.ID
 	pid      int
 	ownGroup bool
@@ -35,7 +35,7 @@ type process struct {
 	status   chan syscall.WaitStatus
 }
 
-func (p *process) target() int {
+func (p *rank) target() int {
 	if p.ownGroup {
 		return -p.pid
 	}
@@ -43,7 +43,7 @@ func (p *process) target() int {
 }
 
 // signal spares a reaped process, whose number may be another's by now. Its lifeline still reaches its children.
-func (p *process) signal(signal syscall.Signal) {
+func (p *rank) signal(signal syscall.Signal) {
 	if !p.reaped {
 		_ = unix.Kill(p.target(), signal)
 	}
@@ -52,7 +52,7 @@ func (p *process) signal(signal syscall.Signal) {
 	}
 }
 
-func (p *process) exited(status syscall.WaitStatus) {
+func (p *rank) exited(status syscall.WaitStatus) {
 	p.reaped = true
 	// Unread requests stay readable, and are followed by an end even if a child holds the other side.
 	withDescriptor(p.socket, func(fd int) { _ = unix.Shutdown(fd, unix.SHUT_RD) })
@@ -62,7 +62,7 @@ func (p *process) exited(status syscall.WaitStatus) {
 	p.status <- status
 }
 
-func (p *process) reply(line string) {
+func (p *rank) reply(line string) {
 	_ = p.socket.SetWriteDeadline(time.Now().Add(replyPatience))
 	if _, err := p.socket.WriteString(line + "\n"); errors.Is(err, os.ErrDeadlineExceeded) {
 		_ = p.socket.Close()
@@ -70,7 +70,7 @@ func (p *process) reply(line string) {
 }
 
 // watch passes on all that the process says, and returns when it has exited and has no more to say.
-func (p *process) watch(emit func(relay.Event)) {
+func (p *rank) watch(emit func(relay.Event)) {
 	var streams sync.WaitGroup
 	streams.Go(func() { p.forward(p.outputs[0], relay.Stdout, emit) })
 	streams.Go(func() { p.forward(p.outputs[1], relay.Stderr, emit) })
@@ -86,7 +86,7 @@ func (p *process) watch(emit func(relay.Event)) {
 	streams.Wait()
 }
 
-func (p *process) forward(from *os.File, stream relay.Stream, emit func(relay.Event)) {
+func (p *rank) forward(from *os.File, stream relay.Stream, emit func(relay.Event)) {
 	send := func(data []byte) {
 		emit(relay.Event{Output: &relay.Output{ID: p.id, Stream: stream, Data: data}})
 	}
@@ -120,7 +120,7 @@ func drain(fd int, buffer []byte, send func([]byte)) {
 }
 
 // release kills, through the lifeline, the children that the process left.
-func (p *process) release() {
+func (p *rank) release() {
 	for _, file := range []*os.File{p.lifeline, p.socket, p.outputs[0], p.outputs[1]} {
 		_ = file.Close()
 	}
