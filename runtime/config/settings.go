@@ -11,7 +11,7 @@ const Version = "0.1.0"
 type Settings struct {
 	Transport        string
 	ExpressLane      bool
-	KernelCopy       bool
+	KernelCopy       string
 	UnreceivedCap    int64
 	EagerLimit       int64
 	Spin             time.Duration
@@ -39,8 +39,9 @@ func (s *Settings) Table() []Setting {
 			"How messages travel. auto uses shared memory within a host and the network between hosts."},
 		{"express_lane", "on", boolean(&s.ExpressLane),
 			"Serve the simplest calls in C, without entering the Go runtime."},
-		{"kernel_copy", "on", boolean(&s.KernelCopy),
-			"Read a large message straight from a sender that is busy computing, where the system allows it."},
+		{"kernel_copy", "auto", choice(&s.KernelCopy, "auto", "on", "away", "off"),
+			"When the kernel copies large messages between ranks, where the system allows it: always (on), only from a sender " +
+				"that is busy computing (away), or never. auto is on where the kernel copies quickly, and away elsewhere."},
 		{"unreceived_cap", "32MiB", size(&s.UnreceivedCap, 0, 1<<40),
 			"The most memory that a rank spends on messages that it has not yet received."},
 		{"eager_limit", "64KiB", size(&s.EagerLimit, 0, 64<<10),

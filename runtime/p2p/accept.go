@@ -2,16 +2,11 @@ package p2p
 
 import "tallympi/runtime/wire"
 
-// leastSplit is the size from which two ranks copy a message faster than one, despite the extra frames.
-const leastSplit = 32 << 10
-
 // accept fetches a matched offer's bytes from start onwards into a receive, in the way that copies least:
 //
-//	source in the arena   destination in the arena   who copies
-//	no                    no                         both, in a pipeline through the link
-//	yes                   no                         the receiver, once
-//	no                    yes                        the sender, once
-//	yes                   yes                        each a half, once
+//	this rank can read the source      it copies, once, and shares the work with a sender that is free (direct.go)
+//	the destination is in the arena    the sender copies, once
+//	neither                            both copy, in a pipeline through the link
 func (p *peer) accept(r *Request, offer wire.OfferBody, start int64) {
 	e := p.engine
 	r.peer, r.stage, r.partner, r.cursor, r.pullFrom = p, stageArriving, offer.Send, 0, 0
@@ -23,50 +18,38 @@ func (p *peer) accept(r *Request, offer wire.OfferBody, start int64) {
 			return
 		}
 	}
-	source, landing := p.sharedEnds(r, offer, start)
-	if source != nil && (landing == 0 || r.end < leastSplit || p.local.Bell().Away() || e.options.Crowded) {
-		r.buffer.Unpack(source, 0)
-		r.cursor = r.end
-	}
-	if r.cursor == r.end {
+	if r.end == 0 {
 		p.arrived(r)
 		return
 	}
+	var landing int64
+	if p.local != nil && p.local.Ready() {
+		if p.fetchDirectly(r, offer, start) {
+			return
+		}
+		landing = e.landingOf(r)
+	}
 
 	flags := wire.Urgent
-	switch {
-	case source != nil:
-		r.cursor = r.end / 2 &^ 63
-		landing += r.cursor
-	case r.last:
+	if r.last {
 		flags, r.owesRelease = flags|wire.Final, false
 	}
-	tell(p, wire.To(offer.Send, wire.Accept, flags),
-		wire.AcceptBody{Receive: e.name(r), From: start + r.cursor, To: start + r.end, Landing: landing})
-	if source != nil {
-		r.buffer.Unpack(source[:r.cursor], 0)
-	}
+	tell(p, wire.To(offer.Send, wire.Accept, flags), wire.AcceptBody{Receive: e.name(r), From: start, To: start + r.end, Landing: landing})
 	// A sender that was given a landing place may write to it at any time, so then only it can finish the receive.
-	if landing == 0 && offer.Address != 0 && p.local != nil && e.options.Settings.KernelCopy {
+	if landing == 0 && offer.Address != 0 && p.local != nil && e.kernel != kernelNever {
 		r.pullFrom = offer.Address + uint64(start)
 		p.pullable.push(&r.queue)
 	}
 }
 
-// sharedEnds returns the sender's bytes if this rank can map them, and the buffer's offset if the sender can map that.
-func (p *peer) sharedEnds(r *Request, offer wire.OfferBody, start int64) (source []byte, landing int64) {
-	if p.local == nil || !p.local.Ready() || r.end == 0 {
-		return nil, 0
-	}
-	if offer.Shared != 0 {
-		source = p.local.View(offer.Shared+start, r.end)
-	}
+// landingOf returns the offset of a receive's buffer in this rank's segment, or 0 if it lies elsewhere.
+func (e *Engine) landingOf(r *Request) int64 {
 	if data, contiguous := r.buffer.Contiguous(); contiguous {
-		if offset, shared := p.engine.arena.Locate(data[:r.end]); shared {
-			landing = offset
+		if offset, shared := e.arena.Locate(data[:r.end]); shared {
+			return offset
 		}
 	}
-	return source, landing
+	return 0
 }
 
 func (p *peer) onData(token wire.Token, payload []byte) {
@@ -92,7 +75,7 @@ func (p *peer) arrived(r *Request) {
 }
 
 // pullStalled has the kernel copy the data of accepted offers whose sender has gone away.
-// That is slower than the pipeline, but costs the sender's computation nothing.
+// That may be slower than the pipeline, but costs the sender's computation nothing.
 func (p *peer) pullStalled() {
 	r := p.pullable.first()
 	if r == nil {

@@ -63,6 +63,7 @@ type Engine struct {
 	mayDefer   bool // the current poll has completed a request, and may leave unexpected messages in their link
 	news       bool // something happened that a sleeping thread may wait for
 	discarding bool // the rank is finalizing, and nobody will receive what arrives
+	kernel     kernelUse
 	pace       pace
 	helper     helper
 	observer   Observer
@@ -88,7 +89,7 @@ type Engine struct {
 // New returns an engine with no transport, which nobody owns.
 func New(options Options) (*Engine, error) {
 	e := &Engine{
-		options: options, born: time.Now(), ledger: options.Ledger,
+		options: options, born: time.Now(), ledger: options.Ledger, kernel: kernelUseOf(options.Settings.KernelCopy),
 		posted: match.NewPosted(), unexpected: match.NewUnexpected(),
 	}
 	if e.ledger == nil {

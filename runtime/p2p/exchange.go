@@ -61,19 +61,35 @@ func (x *exchange) begin(with *Exchange) (err error) {
 		out.Pack(x.copied, 0)
 		out = datatype.Bytes(x.copied)
 	}
-	// The send goes first: the peer is waiting for it, and if it fails no message has been taken.
-	if x.receive, err = e.newRequest(KindReceive); err == nil {
-		if x.send, err = e.Isend(out, with.To, with.Envelope, Standard); err != nil {
-			x.receive.recycle()
-		}
-	}
-	if err != nil {
+	if err = x.post(out, with); err != nil {
 		x.dropCopy()
+	}
+	return err
+}
+
+// post starts the send first: the peer is waiting for it, and if it fails no message has been taken.
+// Only a send to this rank comes second, which spares it a copy.
+func (x *exchange) post(out datatype.Buffer, with *Exchange) (err error) {
+	e := x.engine
+	if x.receive, err = e.newRequest(KindReceive); err != nil {
 		return err
 	}
 	x.receive.buffer, x.receive.envelope = with.In, with.Wanted
-	e.postReceive(x.receive)
-	return nil
+	early := with.To == e.Self() && with.Wanted == with.Envelope
+	if early {
+		e.postReceive(x.receive)
+	}
+	x.send, err = e.Isend(out, with.To, with.Envelope, Standard)
+	switch {
+	case err != nil && early:
+		_ = x.receive.Cancel() // never fails for a receive
+		x.receive.Free()
+	case err != nil:
+		x.receive.recycle()
+	case !early:
+		e.postReceive(x.receive)
+	}
+	return err
 }
 
 func (x *exchange) end() (Status, error) {

@@ -91,7 +91,11 @@ func TestMessagesMatchInTheModelsOrder(t *testing.T) {
 		}
 		limit := rapid.SampledFrom([]int64{0, 1 << 10, 100 << 10, 32 << 20}).Draw(t, "cap")
 		hosts := rapid.SliceOfN(rapid.Int32Range(0, 1), ranks, ranks).Draw(t, "hosts")
-		job := p2ptest.Job{Ranks: ranks, Hosts: hosts, Networked: true, Settings: func(s *config.Settings) { s.UnreceivedCap = limit }}
+		kernelCopy := rapid.SampledFrom([]string{"on", "away", "off"}).Draw(t, "kernel copy")
+		crowded := rapid.SampledFrom([]config.Switch{config.On, config.Off}).Draw(t, "crowded")
+		job := p2ptest.Job{Ranks: ranks, Hosts: hosts, Networked: true, Settings: func(s *config.Settings) {
+			s.UnreceivedCap, s.KernelCopy, s.Crowded = limit, kernelCopy, crowded
+		}}
 		job.Run(t, func(e *p2p.Engine) {
 			play(t, e, letters, pickups[e.Self()])
 			assert.LessOrEqual(t, e.Ledger().Entry(ledger.Unreceived).PeakBytes, limit)

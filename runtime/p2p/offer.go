@@ -52,15 +52,15 @@ func (p *peer) onAccept(header *wire.Header, accept wire.AcceptBody) {
 	if observer := p.engine.observer; observer != nil {
 		observer.Fetching(r)
 	}
+	if header.Flags&wire.Optional != 0 && (p.local == nil || !p.local.ClaimChore(uint64(accept.Receive))) {
+		return
+	}
 	r.queue.unlist()
 	r.partner, r.cursor, r.end, r.last = accept.Receive, accept.From, accept.To, header.Flags&wire.Final != 0
-	if accept.Landing != 0 && p.local != nil {
-		if landing := p.local.View(accept.Landing, r.end-r.cursor); landing != nil {
-			r.buffer.Pack(landing, r.cursor)
-			p.signal(r.partner, wire.Placed)
-			p.rangeSent(r)
-			return
-		}
+	if p.place(r, header.Flags, accept.Landing) {
+		p.signal(r.partner, wire.Placed)
+		p.rangeSent(r)
+		return
 	}
 	r.stage, p.busy = stageStreaming, true
 	p.streams.push(&r.queue)

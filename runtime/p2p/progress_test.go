@@ -27,14 +27,14 @@ func stayAway(e *p2p.Engine, until <-chan struct{}) {
 }
 
 func TestSendsArriveWhileTheirSenderIsAway(t *testing.T) {
-	for _, way := range []string{"kernel copy", "shm", "tcp"} {
+	for _, way := range []string{"on", "away", "off", "tcp"} {
 		for _, size := range []int{8, 3000, 60 << 10, 3 << 20} {
 			t.Run(fmt.Sprint(way, size), func(t *testing.T) {
 				count := min(3000, 16<<20/size) // more than a ring holds
 				received := make(chan struct{})
 				job := p2ptest.Job{
 					Ranks: 2, Hosts: []int32{0, 1}, Networked: way == "tcp",
-					Settings: func(s *config.Settings) { s.KernelCopy = way == "kernel copy" },
+					Settings: func(s *config.Settings) { s.KernelCopy = way },
 				}
 				job.Run(t, func(e *p2p.Engine) {
 					if e.Self() == 1 {

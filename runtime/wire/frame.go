@@ -51,6 +51,10 @@ const (
 	ShortOfCredit
 	// Final marks the last Accept of an offer: the send completes with that range, and needs no Release.
 	Final
+	// Optional marks an Accept whose range the receiver fetches by itself, unless the sender claims it first.
+	Optional
+	// ByKernel marks an Accept whose landing place is an address in the receiver's process.
+	ByKernel
 )
 
 // Header starts every frame. With a transport's 8 bytes, it leaves half a cache line for payload.
@@ -85,7 +89,7 @@ type OfferBody struct {
 type AcceptBody struct {
 	Receive  Token
 	From, To int64 // a range of the message
-	Landing  int64 // the offset in the receiver's segment where the range may be written, or 0
+	Landing  int64 // where the range may be written, or 0: an offset in the receiver's segment, unless ByKernel
 }
 
 // MaxEager is the largest message that can travel with credit.

@@ -57,7 +57,7 @@ func (j Job) Run(t T, body func(e *p2p.Engine)) {
 func (j Job) start(t T) []*p2p.Engine {
 	cards := make([]string, j.Ranks)
 	options := p2p.Options{
-		Settings: config.Defaults(), Self: wire.Process{Job: rand.Uint64()}, Hosts: j.Hosts, Crowded: true,
+		Settings: config.Defaults(), Self: wire.Process{Job: rand.Uint64()}, Hosts: j.Hosts,
 		Network: openTCP,
 		Fatal:   func(err error) { t.Errorf("fatal: %v", err) },
 	}
@@ -68,6 +68,7 @@ func (j Job) start(t T) []*p2p.Engine {
 	if j.Settings != nil {
 		j.Settings(&options.Settings)
 	}
+	options.Crowded = options.Settings.Crowded != config.Off
 	engines := make([]*p2p.Engine, j.Ranks)
 	for rank := range engines {
 		var err error

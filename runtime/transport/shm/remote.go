@@ -1,8 +1,8 @@
 package shm
 
 import (
-	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -12,9 +12,8 @@ import (
 
 const (
 	// Views of a peer's segment are made in large steps and kept, since mapping costs more than copying.
-	viewStep    = 16 << 20
-	viewsKept   = 8
-	largestRead = 1 << 30 // process_vm_readv moves less than 2 GiB a call
+	viewStep  = 16 << 20
+	viewsKept = 8
 )
 
 // remote is what a link holds of the peer's memory.
@@ -50,6 +49,21 @@ func (l *Link) Ready() bool { return l.reader.ring != nil }
 
 // Bell returns the peer's doorbell. The link must be Ready.
 func (l *Link) Bell() *transport.Doorbell { return l.writer.Bell }
+
+// OfferChore names a task that the peer may take over. The last one must have been claimed by either rank.
+func (l *Link) OfferChore(name uint64) {
+	atomic.StoreUint64(&memory.As[ring](l.outbound.Bytes).chore, name)
+}
+
+// ReclaimChore says whether this rank got its own chore back before the peer claimed it.
+func (l *Link) ReclaimChore(name uint64) bool {
+	return atomic.CompareAndSwapUint64(&memory.As[ring](l.outbound.Bytes).chore, name, 0)
+}
+
+// ClaimChore says whether this rank got the peer's chore. The link must be Ready.
+func (l *Link) ClaimChore(name uint64) bool {
+	return atomic.CompareAndSwapUint64(&l.reader.ring.chore, name, 0)
+}
 
 // Map maps a region of the peer's segment, for the caller to unmap.
 func (r *remote) Map(offset, bytes int64) ([]byte, error) {
@@ -108,24 +122,6 @@ func (r *remote) View(offset, bytes int64) []byte {
 
 func covers(view memory.Region, offset, bytes int64) bool {
 	return offset >= view.Offset && offset+bytes <= view.Offset+int64(len(view.Bytes))
-}
-
-// Pull has the kernel copy from an address in the peer's process, and says whether it did.
-func (r *remote) Pull(to []byte, address uint64) bool {
-	for len(to) > 0 && r.process != 0 {
-		length := min(len(to), largestRead)
-		local := [1]unix.Iovec{{Base: &to[0], Len: uint64(length)}}
-		far := [1]unix.RemoteIovec{{Base: uintptr(address), Len: length}}
-		copied, err := unix.ProcessVMReadv(r.process, local[:], far[:], 0)
-		if err != nil {
-			if !errors.Is(err, unix.EFAULT) { // denied, and so it will be next time
-				r.process = 0
-			}
-			return false
-		}
-		to, address = to[copied:], address+uint64(copied)
-	}
-	return len(to) == 0
 }
 
 func (r *remote) close() {

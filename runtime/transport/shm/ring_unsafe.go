@@ -33,6 +33,8 @@ type ring struct {
 	_        [120]byte
 	blocked  uint32 // 1 while the sender has frames that found no room. Only it writes.
 	_        [124]byte
+	chore    uint64 // a task that either rank may do, or 0. The sender sets it, and whoever clears it does it.
+	_        [120]byte
 	cells    [RingCells*CellBytes + FrameBytes + MaxInline]byte
 }
 
