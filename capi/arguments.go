@@ -139,6 +139,9 @@ func (s cstring) read() (string, error) {
 	return s.String(), nil
 }
 
+// borrowed is a string argument that is the program's own memory, and so must not be kept.
+type borrowed = string
+
 // text is the program's room for a string.
 type text struct {
 	first *byte

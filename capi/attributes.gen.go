@@ -3,24 +3,205 @@
 package main
 
 var chapterAttributes = []function{
-	{"MPI_Attr_delete", running, nil},
-	{"MPI_Attr_get", running, nil},
-	{"MPI_Attr_put", running, nil},
-	{"MPI_Comm_create_keyval", running, nil},
-	{"MPI_Comm_delete_attr", running, nil},
-	{"MPI_Comm_free_keyval", running, nil},
-	{"MPI_Comm_get_attr", running, nil},
-	{"MPI_Comm_set_attr", running, nil},
-	{"MPI_Keyval_create", running, nil},
-	{"MPI_Keyval_free", running, nil},
-	{"MPI_Type_create_keyval", running, nil},
-	{"MPI_Type_delete_attr", running, nil},
-	{"MPI_Type_free_keyval", running, nil},
-	{"MPI_Type_get_attr", running, nil},
-	{"MPI_Type_set_attr", running, nil},
-	{"MPI_Win_create_keyval", running, nil},
+	{"MPI_Attr_delete", running, callMpiAttrDelete},
+	{"MPI_Attr_get", running, callMpiAttrGet},
+	{"MPI_Attr_put", running, callMpiAttrPut},
+	{"MPI_Comm_create_keyval", running, callMpiCommCreateKeyval},
+	{"MPI_Comm_delete_attr", running, callMpiCommDeleteAttr},
+	{"MPI_Comm_free_keyval", running, callMpiCommFreeKeyval},
+	{"MPI_Comm_get_attr", running, callMpiCommGetAttr},
+	{"MPI_Comm_set_attr", running, callMpiCommSetAttr},
+	{"MPI_Keyval_create", running, callMpiKeyvalCreate},
+	{"MPI_Keyval_free", running, callMpiKeyvalFree},
+	{"MPI_Type_create_keyval", running, callMpiTypeCreateKeyval},
+	{"MPI_Type_delete_attr", running, callMpiTypeDeleteAttr},
+	{"MPI_Type_free_keyval", running, callMpiTypeFreeKeyval},
+	{"MPI_Type_get_attr", running, callMpiTypeGetAttr},
+	{"MPI_Type_set_attr", running, callMpiTypeSetAttr},
+	{"MPI_Win_create_keyval", running, callMpiWinCreateKeyval},
 	{"MPI_Win_delete_attr", running, nil},
-	{"MPI_Win_free_keyval", running, nil},
+	{"MPI_Win_free_keyval", running, callMpiWinFreeKeyval},
 	{"MPI_Win_get_attr", running, nil},
 	{"MPI_Win_set_attr", running, nil},
+}
+
+func callMpiAttrDelete(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiCommDeleteAttr(a0, int32(c.args[1]))
+}
+
+func callMpiAttrGet(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiCommGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(3, r3)
+	return nil
+}
+
+func callMpiAttrPut(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiCommSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
+}
+
+func callMpiCommCreateKeyval(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiCommCreateKeyval(c, c.callback(0, 7), c.callback(1, 8), uintptr(c.args[3]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiCommDeleteAttr(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiCommDeleteAttr(a0, int32(c.args[1]))
+}
+
+func callMpiCommFreeKeyval(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiCommFreeKeyval((*int32)(c.pointer(0)))
+}
+
+func callMpiCommGetAttr(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiCommGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(3, r3)
+	return nil
+}
+
+func callMpiCommSetAttr(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiCommSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
+}
+
+func callMpiKeyvalCreate(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiCommCreateKeyval(c, c.callback(0, 5), c.callback(1, 6), uintptr(c.args[3]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiKeyvalFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiCommFreeKeyval((*int32)(c.pointer(0)))
+}
+
+func callMpiTypeCreateKeyval(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTypeCreateKeyval(c, c.callback(0, 9), c.callback(1, 10), uintptr(c.args[3]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiTypeDeleteAttr(c *call) error {
+	a0, err := datatypes.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiTypeDeleteAttr(a0, int32(c.args[1]))
+}
+
+func callMpiTypeFreeKeyval(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiTypeFreeKeyval((*int32)(c.pointer(0)))
+}
+
+func callMpiTypeGetAttr(c *call) error {
+	a0, err := datatypes.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiTypeGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(3, r3)
+	return nil
+}
+
+func callMpiTypeSetAttr(c *call) error {
+	a0, err := datatypes.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiTypeSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
+}
+
+func callMpiWinCreateKeyval(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiWinCreateKeyval(c, c.callback(0, 11), c.callback(1, 12), uintptr(c.args[3]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiWinFreeKeyval(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiWinFreeKeyval((*int32)(c.pointer(0)))
 }

@@ -2,29 +2,450 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+)
+
 var chapterCommunicators = []function{
-	{"MPI_Comm_compare", running, nil},
-	{"MPI_Comm_create", running, nil},
-	{"MPI_Comm_create_from_group", running, nil},
-	{"MPI_Comm_create_group", running, nil},
-	{"MPI_Comm_dup", running, nil},
-	{"MPI_Comm_dup_with_info", running, nil},
-	{"MPI_Comm_free", running, nil},
-	{"MPI_Comm_get_info", running, nil},
-	{"MPI_Comm_get_name", running, nil},
-	{"MPI_Comm_group", running, nil},
+	{"MPI_Comm_compare", running, callMpiCommCompare},
+	{"MPI_Comm_create", running, callMpiCommCreate},
+	{"MPI_Comm_create_from_group", running, callMpiCommCreateFromGroup},
+	{"MPI_Comm_create_group", running, callMpiCommCreateGroup},
+	{"MPI_Comm_dup", running, callMpiCommDup},
+	{"MPI_Comm_dup_with_info", running, callMpiCommDupWithInfo},
+	{"MPI_Comm_free", running, callMpiCommFree},
+	{"MPI_Comm_get_info", running, callMpiCommGetInfo},
+	{"MPI_Comm_get_name", running, callMpiCommGetName},
+	{"MPI_Comm_group", running, callMpiCommGroup},
 	{"MPI_Comm_idup", running, nil},
 	{"MPI_Comm_idup_with_info", running, nil},
-	{"MPI_Comm_rank", running, nil},
-	{"MPI_Comm_remote_group", running, nil},
-	{"MPI_Comm_remote_size", running, nil},
-	{"MPI_Comm_set_info", running, nil},
-	{"MPI_Comm_set_name", running, nil},
-	{"MPI_Comm_size", running, nil},
-	{"MPI_Comm_split", running, nil},
-	{"MPI_Comm_split_type", running, nil},
-	{"MPI_Comm_test_inter", running, nil},
-	{"MPI_Intercomm_create", running, nil},
-	{"MPI_Intercomm_create_from_groups", running, nil},
-	{"MPI_Intercomm_merge", running, nil},
+	{"MPI_Comm_rank", running, callMpiCommRank},
+	{"MPI_Comm_remote_group", running, callMpiCommRemoteGroup},
+	{"MPI_Comm_remote_size", running, callMpiCommRemoteSize},
+	{"MPI_Comm_set_info", running, callMpiCommSetInfo},
+	{"MPI_Comm_set_name", running, callMpiCommSetName},
+	{"MPI_Comm_size", running, callMpiCommSize},
+	{"MPI_Comm_split", running, callMpiCommSplit},
+	{"MPI_Comm_split_type", running, callMpiCommSplitType},
+	{"MPI_Comm_test_inter", running, callMpiCommTestInter},
+	{"MPI_Intercomm_create", running, callMpiIntercommCreate},
+	{"MPI_Intercomm_create_from_groups", running, callMpiIntercommCreateFromGroups},
+	{"MPI_Intercomm_merge", running, callMpiIntercommMerge},
+}
+
+func callMpiCommCompare(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := comms.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiCommCompare(a0, a1)
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiCommCreate(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := groups.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiCommCreate(a0, a1)
+	if err != nil {
+		return err
+	}
+	h2, err := comms.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiCommCreateFromGroup(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	a2, err := infos.getOrNil(c.handle(2))
+	if err != nil {
+		return err
+	}
+	a3, err := errhandlers.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiCommCreateFromGroup(a0, c.cstring(1).view(), a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := comms.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiCommCreateGroup(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := groups.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiCommCreateGroup(a0, a1, int32(c.args[2]))
+	if err != nil {
+		return err
+	}
+	h3, err := comms.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiCommDup(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiCommDup(c, a0)
+	if err != nil {
+		return err
+	}
+	store(c, 1, r1)
+	return nil
+}
+
+func callMpiCommDupWithInfo(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiCommDupWithInfo(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 2, r2)
+	return nil
+}
+
+func callMpiCommFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := comms.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiCommFree(a0); err != nil {
+		return err
+	}
+	if _, err := comms.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.CommNull
+	}
+	return nil
+}
+
+func callMpiCommGetInfo(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiCommGetInfo(a0)
+	h1, err := infos.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiCommGetName(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiCommGetName(c.handle(0), c.text(1, abi.MaxObjectName))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiCommGroup(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiCommGroup(a0)
+	h1, err := groups.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiCommRank(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiCommRank(a0)
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiCommRemoteGroup(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiCommRemoteGroup(a0)
+	if err != nil {
+		return err
+	}
+	h1, err := groups.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiCommRemoteSize(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiCommRemoteSize(a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiCommSetInfo(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	mpiCommSetInfo(a0, a1)
+	return nil
+}
+
+func callMpiCommSetName(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	mpiCommSetName(a0, c.cstring(1).view())
+	return nil
+}
+
+func callMpiCommSize(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiCommSize(a0)
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiCommSplit(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiCommSplit(a0, int32(c.args[1]), int32(c.args[2]))
+	if err != nil {
+		return err
+	}
+	h3, err := comms.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiCommSplitType(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a3, err := infos.getOrNil(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiCommSplitType(a0, int32(c.args[1]), int32(c.args[2]), a3)
+	if err != nil {
+		return err
+	}
+	h4, err := comms.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiCommTestInter(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiCommTestInter(a0)
+	c.storeFlag(1, r1)
+	return nil
+}
+
+func callMpiIntercommCreate(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiIntercommCreate(a0, int(c.args[1]), c.handle(2), int(c.args[3]), int32(c.args[4]))
+	if err != nil {
+		return err
+	}
+	h5, err := comms.add(c, r5)
+	if err != nil {
+		return err
+	}
+	store(c, 5, h5)
+	return nil
+}
+
+func callMpiIntercommCreateFromGroups(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := groups.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	a5, err := infos.getOrNil(c.handle(5))
+	if err != nil {
+		return err
+	}
+	a6, err := errhandlers.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	r7, err := mpiIntercommCreateFromGroups(a0, int(c.args[1]), a2, int(c.args[3]), c.cstring(4).view(), a5, a6)
+	if err != nil {
+		return err
+	}
+	h7, err := comms.add(c, r7)
+	if err != nil {
+		return err
+	}
+	store(c, 7, h7)
+	return nil
+}
+
+func callMpiIntercommMerge(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiIntercommMerge(a0, c.args[1] != 0)
+	if err != nil {
+		return err
+	}
+	h2, err := comms.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
 }

@@ -16,7 +16,7 @@ var chapterEnvironment = []function{
 	{"MPI_Abort", running, nil},
 	{"MPI_Finalize", running, callMpiFinalize},
 	{"MPI_Finalized", running, nil},
-	{"MPI_Get_hw_resource_info", running, nil},
+	{"MPI_Get_hw_resource_info", running, callMpiGetHwResourceInfo},
 	{"MPI_Get_library_version", stateless, callMpiGetLibraryVersion},
 	{"MPI_Get_processor_name", stateless, callMpiGetProcessorName},
 	{"MPI_Get_version", running, nil},
@@ -84,6 +84,19 @@ func callMpiAbiSetFortranInfo(c *call) error {
 
 func callMpiFinalize(c *call) error {
 	return mpiFinalize(c)
+}
+
+func callMpiGetHwResourceInfo(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0 := mpiGetHwResourceInfo()
+	h0, err := infos.add(c, r0)
+	if err != nil {
+		return err
+	}
+	store(c, 0, h0)
+	return nil
 }
 
 func callMpiGetLibraryVersion(c *call) error {

@@ -113,10 +113,16 @@ func (k *kind) setErrhandler(object handle, h *errhandler) error {
 	if err != nil {
 		return err
 	}
+	if err = h.checkFor(k); err == nil {
+		r.setErrhandler(h)
+	}
+	return err
+}
+
+func (h *errhandler) checkFor(k *kind) error {
 	if h.kind != nil && h.kind != k {
 		return mpierr.New(mpierr.Arg, "the error handler was made for a %s, not for a %s", h.kind.noun, k.noun)
 	}
-	r.setErrhandler(h)
 	return nil
 }
 

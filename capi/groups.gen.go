@@ -3,16 +3,260 @@
 package main
 
 var chapterGroups = []function{
-	{"MPI_Group_compare", running, nil},
-	{"MPI_Group_difference", running, nil},
-	{"MPI_Group_excl", running, nil},
-	{"MPI_Group_free", running, nil},
-	{"MPI_Group_incl", running, nil},
-	{"MPI_Group_intersection", running, nil},
-	{"MPI_Group_range_excl", running, nil},
-	{"MPI_Group_range_incl", running, nil},
-	{"MPI_Group_rank", running, nil},
-	{"MPI_Group_size", running, nil},
-	{"MPI_Group_translate_ranks", running, nil},
-	{"MPI_Group_union", running, nil},
+	{"MPI_Group_compare", running, callMpiGroupCompare},
+	{"MPI_Group_difference", running, callMpiGroupDifference},
+	{"MPI_Group_excl", running, callMpiGroupExcl},
+	{"MPI_Group_free", running, callMpiGroupFree},
+	{"MPI_Group_incl", running, callMpiGroupIncl},
+	{"MPI_Group_intersection", running, callMpiGroupIntersection},
+	{"MPI_Group_range_excl", running, callMpiGroupRangeExcl},
+	{"MPI_Group_range_incl", running, callMpiGroupRangeIncl},
+	{"MPI_Group_rank", running, callMpiGroupRank},
+	{"MPI_Group_size", running, callMpiGroupSize},
+	{"MPI_Group_translate_ranks", running, callMpiGroupTranslateRanks},
+	{"MPI_Group_union", running, callMpiGroupUnion},
+}
+
+func callMpiGroupCompare(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := groups.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiGroupCompare(a0, a1)
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiGroupDifference(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := groups.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiGroupDifference(a0, a1)
+	h2, err := groups.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiGroupExcl(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "ranks"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiGroupExcl(a0, int(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	h3, err := groups.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiGroupFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiGroupFree((*handle)(c.pointer(0)))
+}
+
+func callMpiGroupIncl(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "ranks"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiGroupIncl(a0, int(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	h3, err := groups.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiGroupIntersection(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := groups.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiGroupIntersection(a0, a1)
+	h2, err := groups.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiGroupRangeExcl(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[[3]int32]{c.pointer(2), "ranges"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiGroupRangeExcl(a0, int(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	h3, err := groups.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiGroupRangeIncl(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[[3]int32]{c.pointer(2), "ranges"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiGroupRangeIncl(a0, int(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	h3, err := groups.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiGroupRank(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiGroupRank(a0)
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiGroupSize(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiGroupSize(a0)
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiGroupTranslateRanks(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "ranks1"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a3, err := groups.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	a4, err := array[int32]{c.pointer(4), "ranks2"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	return mpiGroupTranslateRanks(a0, int(c.args[1]), a2, a3, a4)
+}
+
+func callMpiGroupUnion(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := groups.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiGroupUnion(a0, a1)
+	h2, err := groups.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
 }

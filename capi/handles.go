@@ -3,6 +3,7 @@ package main
 import (
 	"iter"
 
+	"tallympi/runtime/attr"
 	"tallympi/runtime/mpierr"
 )
 
@@ -14,6 +15,8 @@ type record struct {
 	handle  handle
 	origin  origin
 	onError *errhandler // nil if the program has set none
+	// attributes are those of a communicator, datatype or window. They are deleted before the entry is removed.
+	attributes attr.Set
 	// lent says that the program has freed the handle, and that only other objects keep it alive.
 	lent bool
 }

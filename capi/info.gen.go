@@ -2,16 +2,195 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+)
+
 var chapterInfo = []function{
-	{"MPI_Info_create", anytime, nil},
-	{"MPI_Info_create_env", anytime, nil},
-	{"MPI_Info_delete", anytime, nil},
-	{"MPI_Info_dup", anytime, nil},
-	{"MPI_Info_free", anytime, nil},
-	{"MPI_Info_get", anytime, nil},
-	{"MPI_Info_get_nkeys", anytime, nil},
-	{"MPI_Info_get_nthkey", anytime, nil},
-	{"MPI_Info_get_string", anytime, nil},
-	{"MPI_Info_get_valuelen", anytime, nil},
-	{"MPI_Info_set", anytime, nil},
+	{"MPI_Info_create", anytime, callMpiInfoCreate},
+	{"MPI_Info_create_env", anytime, callMpiInfoCreateEnv},
+	{"MPI_Info_delete", anytime, callMpiInfoDelete},
+	{"MPI_Info_dup", anytime, callMpiInfoDup},
+	{"MPI_Info_free", anytime, callMpiInfoFree},
+	{"MPI_Info_get", anytime, callMpiInfoGet},
+	{"MPI_Info_get_nkeys", anytime, callMpiInfoGetNkeys},
+	{"MPI_Info_get_nthkey", anytime, callMpiInfoGetNthkey},
+	{"MPI_Info_get_string", anytime, callMpiInfoGetString},
+	{"MPI_Info_get_valuelen", anytime, callMpiInfoGetValuelen},
+	{"MPI_Info_set", anytime, callMpiInfoSet},
+}
+
+func callMpiInfoCreate(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0 := mpiInfoCreate()
+	h0, err := infos.add(c, r0)
+	if err != nil {
+		return err
+	}
+	store(c, 0, h0)
+	return nil
+}
+
+func callMpiInfoCreateEnv(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiInfoCreateEnv(int(c.args[0]), array[cstring]{c.pointer(1), "argv"})
+	if err != nil {
+		return err
+	}
+	h2, err := infos.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiInfoDelete(c *call) error {
+	a0, err := infos.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	return mpiInfoDelete(a0, c.cstring(1).view())
+}
+
+func callMpiInfoDup(c *call) error {
+	a0, err := infos.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiInfoDup(a0)
+	h1, err := infos.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiInfoFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := infos.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiInfoFree(a0); err != nil {
+		return err
+	}
+	if _, err := infos.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.InfoNull
+	}
+	return nil
+}
+
+func callMpiInfoGet(c *call) error {
+	a0, err := infos.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiInfoGet(a0, c.cstring(1).view(), int(c.args[2]), c.text(3, 0))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(4, r4)
+	return nil
+}
+
+func callMpiInfoGetNkeys(c *call) error {
+	a0, err := infos.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiInfoGetNkeys(a0)
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiInfoGetNthkey(c *call) error {
+	a0, err := infos.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiInfoGetNthkey(a0, int(c.args[1]), c.text(2, abi.MaxInfoKey))
+}
+
+func callMpiInfoGetString(c *call) error {
+	a0, err := infos.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiInfoGetString(a0, c.cstring(1).view(), (*int32)(c.pointer(2)), c.text(3, 0))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(4, r4)
+	return nil
+}
+
+func callMpiInfoGetValuelen(c *call) error {
+	a0, err := infos.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiInfoGetValuelen(a0, c.cstring(1).view(), (*int32)(c.pointer(2)))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(3, r3)
+	return nil
+}
+
+func callMpiInfoSet(c *call) error {
+	a0, err := infos.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiInfoSet(a0, c.cstring(1).view(), c.cstring(2).view())
 }

@@ -3,24 +3,458 @@
 package main
 
 var chapterTopologies = []function{
-	{"MPI_Cart_coords", running, nil},
-	{"MPI_Cart_create", running, nil},
-	{"MPI_Cart_get", running, nil},
-	{"MPI_Cart_map", running, nil},
-	{"MPI_Cart_rank", running, nil},
-	{"MPI_Cart_shift", running, nil},
-	{"MPI_Cart_sub", running, nil},
-	{"MPI_Cartdim_get", running, nil},
-	{"MPI_Dims_create", running, nil},
-	{"MPI_Dist_graph_create", running, nil},
-	{"MPI_Dist_graph_create_adjacent", running, nil},
-	{"MPI_Dist_graph_neighbors", running, nil},
-	{"MPI_Dist_graph_neighbors_count", running, nil},
-	{"MPI_Graph_create", running, nil},
-	{"MPI_Graph_get", running, nil},
-	{"MPI_Graph_map", running, nil},
-	{"MPI_Graph_neighbors", running, nil},
-	{"MPI_Graph_neighbors_count", running, nil},
-	{"MPI_Graphdims_get", running, nil},
-	{"MPI_Topo_test", running, nil},
+	{"MPI_Cart_coords", running, callMpiCartCoords},
+	{"MPI_Cart_create", running, callMpiCartCreate},
+	{"MPI_Cart_get", running, callMpiCartGet},
+	{"MPI_Cart_map", running, callMpiCartMap},
+	{"MPI_Cart_rank", running, callMpiCartRank},
+	{"MPI_Cart_shift", running, callMpiCartShift},
+	{"MPI_Cart_sub", running, callMpiCartSub},
+	{"MPI_Cartdim_get", running, callMpiCartdimGet},
+	{"MPI_Dims_create", running, callMpiDimsCreate},
+	{"MPI_Dist_graph_create", running, callMpiDistGraphCreate},
+	{"MPI_Dist_graph_create_adjacent", running, callMpiDistGraphCreateAdjacent},
+	{"MPI_Dist_graph_neighbors", running, callMpiDistGraphNeighbors},
+	{"MPI_Dist_graph_neighbors_count", running, callMpiDistGraphNeighborsCount},
+	{"MPI_Graph_create", running, callMpiGraphCreate},
+	{"MPI_Graph_get", running, callMpiGraphGet},
+	{"MPI_Graph_map", running, callMpiGraphMap},
+	{"MPI_Graph_neighbors", running, callMpiGraphNeighbors},
+	{"MPI_Graph_neighbors_count", running, callMpiGraphNeighborsCount},
+	{"MPI_Graphdims_get", running, callMpiGraphdimsGet},
+	{"MPI_Topo_test", running, callMpiTopoTest},
+}
+
+func callMpiCartCoords(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	a3, err := array[int32]{c.pointer(3), "coords"}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	return mpiCartCoords(a0, int(c.args[1]), int(c.args[2]), a3)
+}
+
+func callMpiCartCreate(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "dims"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a3, err := array[int32]{c.pointer(3), "periods"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiCartCreate(a0, int(c.args[1]), a2, a3, c.args[4] != 0)
+	if err != nil {
+		return err
+	}
+	h5, err := comms.add(c, r5)
+	if err != nil {
+		return err
+	}
+	store(c, 5, h5)
+	return nil
+}
+
+func callMpiCartGet(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "dims"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a3, err := array[int32]{c.pointer(3), "periods"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a4, err := array[int32]{c.pointer(4), "coords"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	return mpiCartGet(a0, int(c.args[1]), a2, a3, a4)
+}
+
+func callMpiCartMap(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "dims"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a3, err := array[int32]{c.pointer(3), "periods"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiCartMap(a0, int(c.args[1]), a2, a3)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(4, false, int64(r4))
+	return nil
+}
+
+func callMpiCartRank(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiCartRank(a0, array[int32]{c.pointer(1), "coords"})
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiCartShift(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r3, r4, err := mpiCartShift(a0, int(c.args[1]), int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(3, false, int64(r3))
+	c.storeInteger(4, false, int64(r4))
+	return nil
+}
+
+func callMpiCartSub(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiCartSub(a0, array[int32]{c.pointer(1), "remain_dims"})
+	if err != nil {
+		return err
+	}
+	h2, err := comms.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiCartdimGet(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiCartdimGet(a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiDimsCreate(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "dims"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	return mpiDimsCreate(int(c.args[0]), int(c.args[1]), a2)
+}
+
+func callMpiDistGraphCreate(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "sources"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a3, err := array[int32]{c.pointer(3), "degrees"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a6, err := infos.getOrNil(c.handle(6))
+	if err != nil {
+		return err
+	}
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	r8, err := mpiDistGraphCreate(a0, int(c.args[1]), a2, a3, array[int32]{c.pointer(4), "destinations"}, array[int32]{c.pointer(5), "weights"}, a6, c.args[7] != 0)
+	if err != nil {
+		return err
+	}
+	h8, err := comms.add(c, r8)
+	if err != nil {
+		return err
+	}
+	store(c, 8, h8)
+	return nil
+}
+
+func callMpiDistGraphCreateAdjacent(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "sources"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.integer(4) < 0 {
+		return c.negativeArgument(4)
+	}
+	a5, err := array[int32]{c.pointer(5), "destinations"}.take(int(c.args[4]))
+	if err != nil {
+		return err
+	}
+	a7, err := infos.getOrNil(c.handle(7))
+	if err != nil {
+		return err
+	}
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	r9, err := mpiDistGraphCreateAdjacent(a0, int(c.args[1]), a2, array[int32]{c.pointer(3), "sourceweights"}, int(c.args[4]), a5, array[int32]{c.pointer(6), "destweights"}, a7, c.args[8] != 0)
+	if err != nil {
+		return err
+	}
+	h9, err := comms.add(c, r9)
+	if err != nil {
+		return err
+	}
+	store(c, 9, h9)
+	return nil
+}
+
+func callMpiDistGraphNeighbors(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "sources"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.integer(4) < 0 {
+		return c.negativeArgument(4)
+	}
+	a5, err := array[int32]{c.pointer(5), "destinations"}.take(int(c.args[4]))
+	if err != nil {
+		return err
+	}
+	return mpiDistGraphNeighbors(a0, int(c.args[1]), a2, array[int32]{c.pointer(3), "sourceweights"}, int(c.args[4]), a5, array[int32]{c.pointer(6), "destweights"})
+}
+
+func callMpiDistGraphNeighborsCount(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r1, r2, r3, err := mpiDistGraphNeighborsCount(a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	c.storeInteger(2, false, int64(r2))
+	c.storeFlag(3, r3)
+	return nil
+}
+
+func callMpiGraphCreate(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "index"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiGraphCreate(a0, int(c.args[1]), a2, array[int32]{c.pointer(3), "edges"}, c.args[4] != 0)
+	if err != nil {
+		return err
+	}
+	h5, err := comms.add(c, r5)
+	if err != nil {
+		return err
+	}
+	store(c, 5, h5)
+	return nil
+}
+
+func callMpiGraphGet(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	a3, err := array[int32]{c.pointer(3), "index"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a4, err := array[int32]{c.pointer(4), "edges"}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	return mpiGraphGet(a0, int(c.args[1]), int(c.args[2]), a3, a4)
+}
+
+func callMpiGraphMap(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "index"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiGraphMap(a0, int(c.args[1]), a2, array[int32]{c.pointer(3), "edges"})
+	if err != nil {
+		return err
+	}
+	c.storeInteger(4, false, int64(r4))
+	return nil
+}
+
+func callMpiGraphNeighbors(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	a3, err := array[int32]{c.pointer(3), "neighbors"}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	return mpiGraphNeighbors(a0, int(c.args[1]), int(c.args[2]), a3)
+}
+
+func callMpiGraphNeighborsCount(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiGraphNeighborsCount(a0, int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiGraphdimsGet(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2, err := mpiGraphdimsGet(a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiTopoTest(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTopoTest(a0)
+	c.storeInteger(1, false, int64(r1))
+	return nil
 }

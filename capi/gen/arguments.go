@@ -113,6 +113,9 @@ func (b *binding) text(slot int, goType string) string {
 	case goType == "string" && p.Direction == api.In:
 		b.requirePointer(slot)
 		return fmt.Sprintf("c.cstring(%d).String()", slot)
+	case goType == "borrowed" && p.Direction == api.In:
+		b.requirePointer(slot)
+		return fmt.Sprintf("c.cstring(%d).view()", slot)
 	case goType == "cstring":
 		return fmt.Sprintf("c.cstring(%d)", slot)
 	case goType == "text" && strings.HasPrefix(p.Length, "MPI_"):

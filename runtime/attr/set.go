@@ -79,9 +79,6 @@ func (s *Set) CopyTo(target *Set, owner Object) error {
 }
 
 func (s *Set) copyFrom(owner Object, original attribute) error {
-	if original.key.Copy == nil {
-		return nil
-	}
 	original.key.uses++
 	defer original.key.drop()
 	value, keep, err := original.key.Copy(owner, original.value)
@@ -99,7 +96,7 @@ func (s *Set) add(key *Key, value Value) {
 
 func (s *Set) remove(owner Object, a *attribute) (err error) {
 	serial := a.serial
-	if a.key.Delete != nil && !a.deleting {
+	if !a.deleting {
 		a.deleting = true
 		err = a.key.Delete(owner, a.value)
 	}

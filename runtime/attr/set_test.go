@@ -11,21 +11,35 @@ import (
 
 const owner = 7
 
+// callbacks copy every value as it is.
+type callbacks struct {
+	onDelete func(attr.Value) error
+	retired  int
+}
+
+func (*callbacks) Copy(_ attr.Object, value attr.Value) (attr.Value, bool, error) {
+	return value, true, nil
+}
+func (c *callbacks) Delete(_ attr.Object, value attr.Value) error { return c.onDelete(value) }
+func (c *callbacks) Retire()                                      { c.retired++ }
+
+func keyThat(onDelete func(attr.Value) error) *attr.Key {
+	return &attr.Key{Callbacks: &callbacks{onDelete: onDelete}}
+}
+
 func recordingKey(deleted *[]int64) *attr.Key {
-	return &attr.Key{Delete: func(_ attr.Object, value attr.Value) error {
+	return keyThat(func(value attr.Value) error {
 		*deleted = append(*deleted, value.ForFortran())
 		return nil
-	}}
+	})
 }
 
 func TestClearGoesNewestFirstAndSurvivesCallbacksThatDelete(t *testing.T) {
 	var set attr.Set
 	var deleted []int64
 	first, second := recordingKey(&deleted), recordingKey(&deleted)
-	meddler := &attr.Key{}
-	meddler.Delete = func(attr.Object, attr.Value) error {
-		return errors.Join(set.Delete(owner, meddler), set.Delete(owner, first))
-	}
+	var meddler *attr.Key
+	meddler = keyThat(func(attr.Value) error { return errors.Join(set.Delete(owner, meddler), set.Delete(owner, first)) })
 	for i, key := range []*attr.Key{first, second, meddler, recordingKey(&deleted)} {
 		require.NoError(t, set.Put(owner, key, attr.Address(int64(i))))
 	}
@@ -36,27 +50,24 @@ func TestClearGoesNewestFirstAndSurvivesCallbacksThatDelete(t *testing.T) {
 
 func TestAFreedKeyLivesUntilItsLastAttributeGoes(t *testing.T) {
 	var original, duplicate attr.Set
-	retired := 0
-	key := &attr.Key{
-		Copy:    func(_ attr.Object, value attr.Value) (attr.Value, bool, error) { return value, true, nil },
-		Retired: func() { retired++ },
-	}
+	called := &callbacks{onDelete: func(attr.Value) error { return nil }}
+	key := &attr.Key{Callbacks: called}
 	require.NoError(t, original.Put(owner, key, attr.Pointer(1)))
 	key.Free()
 	require.NoError(t, original.Put(owner, key, attr.Pointer(2)))
 	require.NoError(t, original.CopyTo(&duplicate, owner))
 	require.NoError(t, original.Clear(owner))
-	require.Zero(t, retired)
+	require.Zero(t, called.retired)
 	value, _ := duplicate.Get(key)
 	require.EqualValues(t, 2, value.ForC())
 	duplicate.Discard(owner)
-	require.Equal(t, 1, retired)
+	require.Equal(t, 1, called.retired)
 }
 
 func TestAnAttributeStaysWhenItsCallbackFails(t *testing.T) {
 	var set attr.Set
 	refusal := errors.New("no")
-	key := &attr.Key{Delete: func(attr.Object, attr.Value) error { return refusal }}
+	key := keyThat(func(attr.Value) error { return refusal })
 	require.NoError(t, set.Put(owner, key, attr.Integer(-5)))
 	require.ErrorIs(t, set.Put(owner, key, attr.Integer(6)), refusal)
 	require.ErrorIs(t, set.Clear(owner), refusal)

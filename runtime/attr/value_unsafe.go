@@ -15,7 +15,10 @@ func Pointer(pointer uintptr) Value { return Value{word: int64(pointer)} }
 
 // Integer returns a value that C reads through an int pointer: one set by Fortran's
 // MPI_ATTR_PUT, or most predefined attributes.
-func Integer(n int32) Value { return Value{word: int64(n), integer: escape(n)} }
+func Integer(n int32) Value { return Variable(escape(n)) }
+
+// Variable is Integer for a cell that may change, and that is not on a stack.
+func Variable(cell *int32) Value { return Value{integer: cell} }
 
 // Address returns a value that C reads through an MPI_Aint pointer: one set by Fortran's
 // MPI_COMM_SET_ATTR and its like, or a window's size.
@@ -38,4 +41,9 @@ func (v Value) ForC() uintptr {
 }
 
 // ForFortran returns what Fortran reads. MPI_ATTR_GET keeps its low 32 bits.
-func (v Value) ForFortran() int64 { return v.word }
+func (v Value) ForFortran() int64 {
+	if v.integer != nil {
+		return int64(*v.integer)
+	}
+	return v.word
+}

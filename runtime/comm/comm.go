@@ -4,7 +4,6 @@ package comm
 import (
 	"strings"
 
-	"tallympi/runtime/attr"
 	"tallympi/runtime/coll"
 	"tallympi/runtime/group"
 	"tallympi/runtime/mpierr"
@@ -17,8 +16,6 @@ const MaxName = 127
 
 // Comm is one rank's view of a communicator.
 type Comm struct {
-	Attributes attr.Set
-
 	registry *Registry
 	context  wire.Context
 	children uint64 // constructors called on it so far, which all members count alike
@@ -102,7 +99,7 @@ func (c *Comm) Dup() (*Comm, error) {
 }
 
 // Free ends this rank's use of the communicator, whose memory the next one may get.
-// Operations under way go on. The caller has deleted the attributes.
+// Operations under way go on.
 func (c *Comm) Free() {
 	if c.spansJobs {
 		c.registry.retire(c)

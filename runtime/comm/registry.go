@@ -76,7 +76,7 @@ func (r *Registry) add(context wire.Context, local, remote *group.Group) (*Comm,
 	}
 	rank, _ := local.Rank(r.engine.Self())
 	c := r.spare.Get()
-	*c = Comm{Attributes: c.Attributes, registry: r, context: context, rank: rank, local: local, remote: remote}
+	*c = Comm{registry: r, context: context, rank: rank, local: local, remote: remote}
 	c.spansJobs = r.Hold(local)
 	if remote != nil && r.Hold(remote) {
 		c.spansJobs = true

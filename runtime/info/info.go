@@ -33,30 +33,20 @@ func Of(keysAndValues ...string) *Info {
 	return made
 }
 
-// CheckKey refuses a key that no Info can hold.
-func CheckKey(key string) error {
-	if key == "" {
+// Check refuses a key or value of the user's that no Info can hold.
+func Check(key, value string) error {
+	switch {
+	case key == "":
 		return mpierr.New(mpierr.InfoKey, "the info key is empty")
-	}
-	if len(key) > MaxKey {
+	case len(key) > MaxKey:
 		return mpierr.New(mpierr.InfoKey, "the info key %.32q... has %d bytes; the limit is %d", key, len(key), MaxKey)
-	}
-	return nil
-}
-
-// Set stores a user's key and value.
-func (i *Info) Set(key, value string) error {
-	if err := CheckKey(key); err != nil {
-		return err
-	}
-	if len(value) > MaxValue {
+	case len(value) > MaxValue:
 		return mpierr.New(mpierr.InfoValue, "the value of info key %q has %d bytes; the limit is %d", key, len(value), MaxValue)
 	}
-	i.Put(key, value)
 	return nil
 }
 
-// Put stores one of the library's own keys, and cuts the value to the limit.
+// Put stores a key, and cuts the value to the limit.
 func (i *Info) Put(key, value string) {
 	value = value[:min(len(value), MaxValue)]
 	if at := i.index(key); at >= 0 {
@@ -91,7 +81,7 @@ func (i *Info) Int(key string) (int64, bool) {
 
 // Delete removes a key.
 func (i *Info) Delete(key string) error {
-	if err := CheckKey(key); err != nil {
+	if err := Check(key, ""); err != nil {
 		return err
 	}
 	at := i.index(key)

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"math"
+
+	"tallympi/capi/abi"
+	"tallympi/runtime/attr"
+	"tallympi/runtime/comm"
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/mpierr"
+)
+
+// environment holds the values of the predefined attributes, which every communicator has.
+var environment = struct{ tagLimit, io, host, clockIsGlobal, application, universe int32 }{
+	tagLimit: math.MaxInt32, io: abi.AnySource, host: abi.ProcNull,
+}
+
+func init() {
+	for h, value := range map[handle]*int32{
+		abi.TagUb: &environment.tagLimit, abi.Io: &environment.io, abi.Host: &environment.host,
+		abi.WtimeIsGlobal: &environment.clockIsGlobal, abi.Appnum: &environment.application,
+		abi.UniverseSize: &environment.universe, abi.Lastusedcode: &lastUsedCode,
+	} {
+		keyvals.define(h, &keyval{owner: commKind, everywhere: value})
+	}
+	for _, h := range []handle{abi.WinBase, abi.WinDispUnit, abi.WinSize, abi.WinCreateFlavor, abi.WinModel} {
+		keyvals.define(h, &keyval{owner: winKind})
+	}
+	onStart(func() error {
+		environment.application, environment.universe = int32(self.Launcher.AppNum()), int32(self.Launcher.UniverseSize())
+		return nil
+	})
+	onFinalize(stageAttributes, func(*call) error {
+		return cmp.Or(comms.recordOf(abi.CommSelf).deleteAttributes(), comms.recordOf(abi.CommWorld).deleteAttributes())
+	})
+}
+
+// deleteAttributes must succeed before an object is freed.
+func (r *record) deleteAttributes() error { return r.attributes.Clear(attr.Object(r.handle)) }
+
+// copyAttributes runs the copy callbacks for a duplicate, which has no attributes if one of them fails.
+func (r *record) copyAttributes(duplicate *record) error {
+	err := r.attributes.CopyTo(&duplicate.attributes, attr.Object(r.handle))
+	if err != nil {
+		duplicate.attributes.Discard(attr.Object(duplicate.handle))
+	}
+	return err
+}
+
+func (k *kind) setAttribute(on *record, number int32, value uintptr) error {
+	key, err := k.changeableKey(number)
+	if err != nil {
+		return err
+	}
+	return on.attributes.Put(attr.Object(on.handle), &key.Key, attr.Pointer(value))
+}
+
+func (k *kind) deleteAttribute(on *record, number int32) error {
+	key, err := k.changeableKey(number)
+	if err != nil {
+		return err
+	}
+	return on.attributes.Delete(attr.Object(on.handle), &key.Key)
+}
+
+func (k *kind) getAttribute(on *record, number int32, into *uintptr) (found bool, err error) {
+	e, err := k.findKey(number)
+	if err != nil {
+		return false, err
+	}
+	value, found := on.attributes.Get(&e.object.Key)
+	if cell := e.object.everywhere; cell != nil {
+		value, found = attr.Variable(cell), true
+	}
+	if found {
+		*into = value.ForC()
+	}
+	return found, nil
+}
+
+func (k *kind) changeableKey(number int32) (*keyval, error) {
+	e, err := k.findKey(number)
+	if err != nil {
+		return nil, err
+	}
+	if e.predefined() {
+		return nil, mpierr.New(mpierr.Keyval, "the attribute %d is predefined, and can only be read", number)
+	}
+	return e.object, nil
+}
+
+func mpiCommSetAttr(on *entry[comm.Comm], key int32, value uintptr) error {
+	return commKind.setAttribute(&on.record, key, value)
+}
+
+func mpiCommGetAttr(on *entry[comm.Comm], key int32, value *uintptr) (bool, error) {
+	return commKind.getAttribute(&on.record, key, value)
+}
+
+func mpiCommDeleteAttr(on *entry[comm.Comm], key int32) error {
+	return commKind.deleteAttribute(&on.record, key)
+}
+
+func mpiTypeSetAttr(on *entry[datatype.Type], key int32, value uintptr) error {
+	return datatypeKind.setAttribute(&on.record, key, value)
+}
+
+func mpiTypeGetAttr(on *entry[datatype.Type], key int32, value *uintptr) (bool, error) {
+	return datatypeKind.getAttribute(&on.record, key, value)
+}
+
+func mpiTypeDeleteAttr(on *entry[datatype.Type], key int32) error {
+	return datatypeKind.deleteAttribute(&on.record, key)
+}

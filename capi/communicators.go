@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+
+	"tallympi/capi/abi"
+	"tallympi/runtime/comm"
+	"tallympi/runtime/group"
+	"tallympi/runtime/info"
+	"tallympi/runtime/mpierr"
+)
+
+func mpiCommRank(on *comm.Comm) int { return on.Rank() }
+
+func mpiCommSize(on *comm.Comm) int { return on.Size() }
+
+func mpiCommGroup(on *comm.Comm) *group.Group { return on.Group() }
+
+func mpiCommTestInter(on *comm.Comm) bool { return on.IsInter() }
+
+func mpiCommRemoteGroup(on *comm.Comm) (*group.Group, error) { return on.Remote() }
+
+func mpiCommRemoteSize(on *comm.Comm) (int, error) {
+	_, err := on.Remote()
+	return on.Peers().Size(), err
+}
+
+func mpiCommCompare(a, b *comm.Comm) group.Likeness { return comm.Compare(a, b) }
+
+func mpiCommSetName(on *comm.Comm, name borrowed) { on.SetName(name) }
+
+func mpiCommGetName(h handle, name text) (int, error) {
+	if h == abi.CommNull {
+		return name.set(commKind.nullName), nil
+	}
+	on, err := comms.get(h)
+	if err != nil {
+		return 0, err
+	}
+	return name.set(on.Name()), nil
+}
+
+func mpiCommSetInfo(on *comm.Comm, hints *info.Info) { on.SetHints(hints) }
+
+// hinted returns a function that gives hints to what a constructor has returned.
+func hinted(hints *info.Info) func(*comm.Comm, error) (*comm.Comm, error) {
+	return func(made *comm.Comm, err error) (*comm.Comm, error) {
+		if made != nil {
+			made.SetHints(hints)
+		}
+		return made, err
+	}
+}
+
+func mpiCommGetInfo(on *comm.Comm) *info.Info {
+	used := newInfo()
+	on.ReportHints(used)
+	return used
+}
+
+func mpiCommDup(c *call, on *entry[comm.Comm]) (handle, error) { return mpiCommDupWithInfo(c, on, nil) }
+
+func mpiCommDupWithInfo(c *call, on *entry[comm.Comm], hints *info.Info) (handle, error) {
+	made, err := on.object.Dup()
+	if err != nil {
+		return 0, err
+	}
+	made.SetHints(hints)
+	h, err := comms.add(c, made)
+	if err == nil {
+		if err = on.copyAttributes(comms.recordOf(h)); err != nil {
+			_ = comms.remove(comms.lookup(h)) // it is live, and not predefined
+		}
+	}
+	if err != nil {
+		made.Free()
+	}
+	return h, err
+}
+
+func mpiCommCreate(on *comm.Comm, members *group.Group) (*comm.Comm, error) {
+	return on.Create(members)
+}
+
+func mpiCommCreateGroup(on *comm.Comm, members *group.Group, tag int32) (*comm.Comm, error) {
+	if tag < 0 {
+		return nil, mpierr.New(mpierr.Tag, "the tag is %d", tag)
+	}
+	return on.CreateGroup(members, tag)
+}
+
+func mpiCommSplit(on *comm.Comm, color, key int32) (*comm.Comm, error) { return on.Split(color, key) }
+
+func mpiCommSplitType(on *comm.Comm, kind, key int32, hints *info.Info) (*comm.Comm, error) {
+	return on.SplitType(kind, key, hints)
+}
+
+func mpiIntercommCreate(local *comm.Comm, leader int, bridge handle, remoteLeader int, tag int32) (*comm.Comm, error) {
+	return local.CreateInter(leader, func() (*comm.Comm, error) {
+		if tag < 0 {
+			return nil, mpierr.New(mpierr.Tag, "the tag is %d", tag)
+		}
+		return comms.get(bridge)
+	}, remoteLeader, tag)
+}
+
+func mpiIntercommMerge(on *comm.Comm, high bool) (*comm.Comm, error) { return on.Merge(high) }
+
+func mpiCommCreateFromGroup(members *group.Group, tag borrowed, hints *info.Info, onError *errhandler) (*comm.Comm, error) {
+	if err := checkFromGroup(tag, onError); err != nil {
+		return nil, err
+	}
+	return hinted(hints)(self.Comms.FromGroup(members, tag))
+}
+
+func mpiIntercommCreateFromGroups(local *group.Group, leader int, remote *group.Group, remoteLeader int,
+	tag borrowed, hints *info.Info, onError *errhandler,
+) (*comm.Comm, error) {
+	if err := checkFromGroup(tag, onError); err != nil {
+		return nil, err
+	}
+	return hinted(hints)(self.Comms.InterFromGroups(local, leader, remote, remoteLeader, tag))
+}
+
+func checkFromGroup(tag string, onError *errhandler) error {
+	if len(tag) > abi.MaxStringtagLen {
+		return mpierr.New(mpierr.Arg, "the string tag has %d bytes; the limit is %d", len(tag), abi.MaxStringtagLen)
+	}
+	return onError.checkFor(commKind)
+}
+
+func mpiCommFree(e *entry[comm.Comm]) error { return freeComm(e, nil) }
+
+// freeComm runs a last step once the attributes are gone, and frees the communicator even if that fails.
+func freeComm(e *entry[comm.Comm], last func(*comm.Comm) error) (err error) {
+	on := e.object
+	if e.predefined() {
+		return comms.remove(e)
+	}
+	if err := e.deleteAttributes(); err != nil {
+		return err
+	}
+	if last != nil {
+		err = last(on)
+	}
+	refused := comms.remove(e)
+	if refused == nil {
+		on.Free()
+	}
+	return cmp.Or(refused, err)
+}
