@@ -32,6 +32,13 @@ $(OBJ)/%.o: %.c | $(OBJ)/generated
 $(GENERATED)/%.o: $(GENERATED)/%.c
 	$(CC) $(LIBRARY_CFLAGS) -c $< -o $@
 
+$(GENERATED)/entries.o: $(GENERATED)/lane_layout.h
+$(GENERATED)/lane_layout.h: $(OBJ)/lane_layout.new
+	@mkdir -p $(@D) && (cmp -s $< $@ || cp $< $@)
+$(OBJ)/lane_layout.new: $(wildcard capi/layout/*.go runtime/wire/*.go runtime/transport/*.go runtime/p2p/*.go runtime/transport/shm/*.go)
+	@mkdir -p $(@D)
+	GOARCH= CC= $(GO) run ./capi/layout >$@
+
 # Go must not signal the program's threads, shrink the stacks that its handlers run on, or mind the small
 # addresses that MPI uses as sentinels.
 GO_DEBUG := asyncpreemptoff=1,gcshrinkstackoff=1,invalidptr=0

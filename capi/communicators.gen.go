@@ -232,7 +232,7 @@ func callMpiCommGroup(c *call) error {
 }
 
 func callMpiCommRank(c *call) error {
-	a0, err := comms.get(c.handle(0))
+	a0, err := comms.find(c.handle(0))
 	if err != nil {
 		return err
 	}
@@ -306,7 +306,7 @@ func callMpiCommSetName(c *call) error {
 }
 
 func callMpiCommSize(c *call) error {
-	a0, err := comms.get(c.handle(0))
+	a0, err := comms.find(c.handle(0))
 	if err != nil {
 		return err
 	}

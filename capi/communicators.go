@@ -10,9 +10,15 @@ import (
 	"tallympi/runtime/mpierr"
 )
 
-func mpiCommRank(on *comm.Comm) int { return on.Rank() }
+func mpiCommRank(on *entry[comm.Comm]) int {
+	teachLane(on)
+	return on.object.Rank()
+}
 
-func mpiCommSize(on *comm.Comm) int { return on.Size() }
+func mpiCommSize(on *entry[comm.Comm]) int {
+	teachLane(on)
+	return on.object.Size()
+}
 
 func mpiCommGroup(on *comm.Comm) *group.Group { return on.Group() }
 

@@ -3,6 +3,26 @@
 package main
 
 var chapterMemory = []function{
-	{"MPI_Alloc_mem", running, nil},
-	{"MPI_Free_mem", running, nil},
+	{"MPI_Alloc_mem", running, callMpiAllocMem},
+	{"MPI_Free_mem", running, callMpiFreeMem},
+}
+
+func callMpiAllocMem(c *call) error {
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiAllocMem(c, int64(c.args[0]), a1)
+	if err != nil {
+		return err
+	}
+	store(c, 2, r2)
+	return nil
+}
+
+func callMpiFreeMem(c *call) error {
+	return mpiFreeMem(c.pointer(0))
 }

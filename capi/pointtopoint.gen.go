@@ -3,41 +3,551 @@
 package main
 
 var chapterPointtopoint = []function{
-	{"MPI_Bsend", running, nil},
-	{"MPI_Bsend_init", running, nil},
-	{"MPI_Buffer_attach", running, nil},
-	{"MPI_Buffer_detach", running, nil},
-	{"MPI_Buffer_flush", running, nil},
-	{"MPI_Buffer_iflush", running, nil},
-	{"MPI_Comm_attach_buffer", running, nil},
-	{"MPI_Comm_detach_buffer", running, nil},
-	{"MPI_Comm_flush_buffer", running, nil},
-	{"MPI_Comm_iflush_buffer", running, nil},
-	{"MPI_Ibsend", running, nil},
-	{"MPI_Improbe", running, nil},
-	{"MPI_Imrecv", running, nil},
-	{"MPI_Iprobe", running, nil},
-	{"MPI_Irecv", running, nil},
-	{"MPI_Irsend", running, nil},
-	{"MPI_Isend", running, nil},
-	{"MPI_Isendrecv", running, nil},
-	{"MPI_Isendrecv_replace", running, nil},
-	{"MPI_Issend", running, nil},
-	{"MPI_Mprobe", running, nil},
-	{"MPI_Mrecv", running, nil},
-	{"MPI_Probe", running, nil},
-	{"MPI_Recv", running, nil},
-	{"MPI_Recv_init", running, nil},
-	{"MPI_Rsend", running, nil},
-	{"MPI_Rsend_init", running, nil},
-	{"MPI_Send", running, nil},
-	{"MPI_Send_init", running, nil},
-	{"MPI_Sendrecv", running, nil},
-	{"MPI_Sendrecv_replace", running, nil},
+	{"MPI_Bsend", running, callMpiBsend},
+	{"MPI_Bsend_init", running, callMpiBsendInit},
+	{"MPI_Buffer_attach", running, callMpiBufferAttach},
+	{"MPI_Buffer_detach", running, callMpiBufferDetach},
+	{"MPI_Buffer_flush", running, callMpiBufferFlush},
+	{"MPI_Buffer_iflush", running, callMpiBufferIflush},
+	{"MPI_Comm_attach_buffer", running, callMpiCommAttachBuffer},
+	{"MPI_Comm_detach_buffer", running, callMpiCommDetachBuffer},
+	{"MPI_Comm_flush_buffer", running, callMpiCommFlushBuffer},
+	{"MPI_Comm_iflush_buffer", running, callMpiCommIflushBuffer},
+	{"MPI_Ibsend", running, callMpiIbsend},
+	{"MPI_Improbe", running, callMpiImprobe},
+	{"MPI_Imrecv", running, callMpiImrecv},
+	{"MPI_Iprobe", running, callMpiIprobe},
+	{"MPI_Irecv", running, callMpiIrecv},
+	{"MPI_Irsend", running, callMpiIrsend},
+	{"MPI_Isend", running, callMpiIsend},
+	{"MPI_Isendrecv", running, callMpiIsendrecv},
+	{"MPI_Isendrecv_replace", running, callMpiIsendrecvReplace},
+	{"MPI_Issend", running, callMpiIssend},
+	{"MPI_Mprobe", running, callMpiMprobe},
+	{"MPI_Mrecv", running, callMpiMrecv},
+	{"MPI_Probe", running, callMpiProbe},
+	{"MPI_Recv", running, callMpiRecv},
+	{"MPI_Recv_init", running, callMpiRecvInit},
+	{"MPI_Rsend", running, callMpiRsend},
+	{"MPI_Rsend_init", running, callMpiRsendInit},
+	{"MPI_Send", running, callMpiSend},
+	{"MPI_Send_init", running, callMpiSendInit},
+	{"MPI_Sendrecv", running, callMpiSendrecv},
+	{"MPI_Sendrecv_replace", running, callMpiSendrecvReplace},
 	{"MPI_Session_attach_buffer", running, nil},
 	{"MPI_Session_detach_buffer", running, nil},
 	{"MPI_Session_flush_buffer", running, nil},
 	{"MPI_Session_iflush_buffer", running, nil},
-	{"MPI_Ssend", running, nil},
-	{"MPI_Ssend_init", running, nil},
+	{"MPI_Ssend", running, callMpiSsend},
+	{"MPI_Ssend_init", running, callMpiSsendInit},
+}
+
+func callMpiBsend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	return mpiBsend(a0, int32(c.args[3]), int32(c.args[4]), a5)
+}
+
+func callMpiBsendInit(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiBsendInit(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiBufferAttach(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	return mpiBufferAttach(c.pointer(0), int64(c.args[1]))
+}
+
+func callMpiBufferDetach(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r0, r1 := mpiBufferDetach()
+	store(c, 0, r0)
+	c.storeInteger(1, c.large(), int64(r1))
+	return nil
+}
+
+func callMpiBufferFlush(c *call) error {
+	return mpiBufferFlush()
+}
+
+func callMpiBufferIflush(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiBufferIflush(c)
+	if err != nil {
+		return err
+	}
+	store(c, 0, r0)
+	return nil
+}
+
+func callMpiCommAttachBuffer(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	return mpiCommAttachBuffer(a0, c.pointer(1), int64(c.args[2]))
+}
+
+func callMpiCommDetachBuffer(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2 := mpiCommDetachBuffer(a0)
+	store(c, 1, r1)
+	c.storeInteger(2, c.large(), int64(r2))
+	return nil
+}
+
+func callMpiCommFlushBuffer(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiCommFlushBuffer(a0)
+}
+
+func callMpiCommIflushBuffer(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiCommIflushBuffer(c, a0)
+	if err != nil {
+		return err
+	}
+	store(c, 1, r1)
+	return nil
+}
+
+func callMpiIbsend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiIbsend(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiImprobe(c *call) error {
+	a2, err := comms.find(c.handle(2))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r3, r4, err := mpiImprobe(c, int32(c.args[0]), int32(c.args[1]), a2, (*status)(c.pointer(5)))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(3, r3)
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiImrecv(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiImrecv(c, a0, (*handle)(c.pointer(3)))
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiIprobe(c *call) error {
+	a2, err := comms.find(c.handle(2))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiIprobe(int32(c.args[0]), int32(c.args[1]), a2, (*status)(c.pointer(4)))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(3, r3)
+	return nil
+}
+
+func callMpiIrecv(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiIrecv(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiIrsend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiIsend(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiIsend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiIsend(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiIsendrecv(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := c.rawBuffer(5).resolve()
+	if err != nil {
+		return err
+	}
+	a10, err := comms.find(c.handle(10))
+	if err != nil {
+		return err
+	}
+	if c.args[11] == 0 {
+		return c.nullArgument(11)
+	}
+	r11, err := mpiIsendrecv(c, a0, int32(c.args[3]), int32(c.args[4]), a5, int32(c.args[8]), int32(c.args[9]), a10)
+	if err != nil {
+		return err
+	}
+	store(c, 11, r11)
+	return nil
+}
+
+func callMpiIsendrecvReplace(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a7, err := comms.find(c.handle(7))
+	if err != nil {
+		return err
+	}
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	r8, err := mpiIsendrecvReplace(c, a0, int32(c.args[3]), int32(c.args[4]), int32(c.args[5]), int32(c.args[6]), a7)
+	if err != nil {
+		return err
+	}
+	store(c, 8, r8)
+	return nil
+}
+
+func callMpiIssend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiIssend(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiMprobe(c *call) error {
+	a2, err := comms.find(c.handle(2))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiMprobe(c, int32(c.args[0]), int32(c.args[1]), a2, (*status)(c.pointer(4)))
+	if err != nil {
+		return err
+	}
+	store(c, 3, r3)
+	return nil
+}
+
+func callMpiMrecv(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	return mpiMrecv(c, a0, (*handle)(c.pointer(3)), (*status)(c.pointer(4)))
+}
+
+func callMpiProbe(c *call) error {
+	a2, err := comms.find(c.handle(2))
+	if err != nil {
+		return err
+	}
+	return mpiProbe(int32(c.args[0]), int32(c.args[1]), a2, (*status)(c.pointer(3)))
+}
+
+func callMpiRecv(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	return mpiRecv(a0, int32(c.args[3]), int32(c.args[4]), a5, (*status)(c.pointer(6)))
+}
+
+func callMpiRecvInit(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiRecvInit(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiRsend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	return mpiSend(a0, int32(c.args[3]), int32(c.args[4]), a5)
+}
+
+func callMpiRsendInit(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiSendInit(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiSend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	return mpiSend(a0, int32(c.args[3]), int32(c.args[4]), a5)
+}
+
+func callMpiSendInit(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiSendInit(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
+}
+
+func callMpiSendrecv(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := c.rawBuffer(5).resolve()
+	if err != nil {
+		return err
+	}
+	a10, err := comms.find(c.handle(10))
+	if err != nil {
+		return err
+	}
+	return mpiSendrecv(a0, int32(c.args[3]), int32(c.args[4]), a5, int32(c.args[8]), int32(c.args[9]), a10, (*status)(c.pointer(11)))
+}
+
+func callMpiSendrecvReplace(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a7, err := comms.find(c.handle(7))
+	if err != nil {
+		return err
+	}
+	return mpiSendrecvReplace(a0, int32(c.args[3]), int32(c.args[4]), int32(c.args[5]), int32(c.args[6]), a7, (*status)(c.pointer(8)))
+}
+
+func callMpiSsend(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	return mpiSsend(a0, int32(c.args[3]), int32(c.args[4]), a5)
+}
+
+func callMpiSsendInit(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	a5, err := comms.find(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiSsendInit(c, a0, int32(c.args[3]), int32(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	store(c, 6, r6)
+	return nil
 }

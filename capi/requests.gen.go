@@ -3,32 +3,325 @@
 package main
 
 var chapterRequests = []function{
-	{"MPI_Cancel", running, nil},
-	{"MPI_Grequest_complete", running, nil},
-	{"MPI_Grequest_start", running, nil},
-	{"MPI_Request_free", running, nil},
-	{"MPI_Request_get_status", running, nil},
-	{"MPI_Request_get_status_all", running, nil},
-	{"MPI_Request_get_status_any", running, nil},
-	{"MPI_Request_get_status_some", running, nil},
-	{"MPI_Start", running, nil},
-	{"MPI_Startall", running, nil},
-	{"MPI_Status_get_error", running, nil},
-	{"MPI_Status_get_source", running, nil},
-	{"MPI_Status_get_tag", running, nil},
-	{"MPI_Status_set_cancelled", running, nil},
+	{"MPI_Cancel", running, callMpiCancel},
+	{"MPI_Grequest_complete", running, callMpiGrequestComplete},
+	{"MPI_Grequest_start", running, callMpiGrequestStart},
+	{"MPI_Request_free", running, callMpiRequestFree},
+	{"MPI_Request_get_status", running, callMpiRequestGetStatus},
+	{"MPI_Request_get_status_all", running, callMpiRequestGetStatusAll},
+	{"MPI_Request_get_status_any", running, callMpiRequestGetStatusAny},
+	{"MPI_Request_get_status_some", running, callMpiRequestGetStatusSome},
+	{"MPI_Start", running, callMpiStart},
+	{"MPI_Startall", running, callMpiStartall},
+	{"MPI_Status_get_error", running, callMpiStatusGetError},
+	{"MPI_Status_get_source", running, callMpiStatusGetSource},
+	{"MPI_Status_get_tag", running, callMpiStatusGetTag},
+	{"MPI_Status_set_cancelled", running, callMpiStatusSetCancelled},
 	{"MPI_Status_set_elements", running, nil},
 	{"MPI_Status_set_elements_x", running, nil},
-	{"MPI_Status_set_error", running, nil},
-	{"MPI_Status_set_source", running, nil},
-	{"MPI_Status_set_tag", running, nil},
-	{"MPI_Test", running, nil},
-	{"MPI_Test_cancelled", running, nil},
-	{"MPI_Testall", running, nil},
-	{"MPI_Testany", running, nil},
-	{"MPI_Testsome", running, nil},
-	{"MPI_Wait", running, nil},
-	{"MPI_Waitall", running, nil},
-	{"MPI_Waitany", running, nil},
-	{"MPI_Waitsome", running, nil},
+	{"MPI_Status_set_error", running, callMpiStatusSetError},
+	{"MPI_Status_set_source", running, callMpiStatusSetSource},
+	{"MPI_Status_set_tag", running, callMpiStatusSetTag},
+	{"MPI_Test", running, callMpiTest},
+	{"MPI_Test_cancelled", running, callMpiTestCancelled},
+	{"MPI_Testall", running, callMpiTestall},
+	{"MPI_Testany", running, callMpiTestany},
+	{"MPI_Testsome", running, callMpiTestsome},
+	{"MPI_Wait", running, callMpiWait},
+	{"MPI_Waitall", running, callMpiWaitall},
+	{"MPI_Waitany", running, callMpiWaitany},
+	{"MPI_Waitsome", running, callMpiWaitsome},
+}
+
+func callMpiCancel(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiCancel(c, (*handle)(c.pointer(0)))
+}
+
+func callMpiGrequestComplete(c *call) error {
+	return mpiGrequestComplete(c.handle(0))
+}
+
+func callMpiGrequestStart(c *call) error {
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiGrequestStart(c, c.callback(0, 13), c.callback(1, 14), c.callback(2, 15), uintptr(c.args[3]))
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiRequestFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiRequestFree((*handle)(c.pointer(0)))
+}
+
+func callMpiRequestGetStatus(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	return mpiRequestGetStatus(c, c.handle(0), (*int32)(c.pointer(1)), (*status)(c.pointer(2)))
+}
+
+func callMpiRequestGetStatusAll(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiRequestGetStatusAll(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), c.statuses(3, int(c.args[0])))
+}
+
+func callMpiRequestGetStatusAny(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	return mpiRequestGetStatusAny(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), (*int32)(c.pointer(3)), (*status)(c.pointer(4)))
+}
+
+func callMpiRequestGetStatusSome(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	a3, err := array[int32]{c.pointer(3), "array_of_indices"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	return mpiRequestGetStatusSome(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), a3, c.statuses(4, int(c.args[0])))
+}
+
+func callMpiStart(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiStart(c, (*handle)(c.pointer(0)))
+}
+
+func callMpiStartall(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	return mpiStartall(c, int(c.args[0]), a1)
+}
+
+func callMpiStatusGetError(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiStatusGetError((*status)(c.pointer(0)))
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiStatusGetSource(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiStatusGetSource((*status)(c.pointer(0)))
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiStatusGetTag(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiStatusGetTag((*status)(c.pointer(0)))
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiStatusSetCancelled(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	mpiStatusSetCancelled((*status)(c.pointer(0)), c.args[1] != 0)
+	return nil
+}
+
+func callMpiStatusSetError(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	mpiStatusSetError((*status)(c.pointer(0)), int32(c.args[1]))
+	return nil
+}
+
+func callMpiStatusSetSource(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	mpiStatusSetSource((*status)(c.pointer(0)), int32(c.args[1]))
+	return nil
+}
+
+func callMpiStatusSetTag(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	mpiStatusSetTag((*status)(c.pointer(0)), int32(c.args[1]))
+	return nil
+}
+
+func callMpiTest(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	return mpiTest(c, (*handle)(c.pointer(0)), (*int32)(c.pointer(1)), (*status)(c.pointer(2)))
+}
+
+func callMpiTestCancelled(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTestCancelled((*status)(c.pointer(0)))
+	c.storeFlag(1, r1)
+	return nil
+}
+
+func callMpiTestall(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiTestall(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), c.statuses(3, int(c.args[0])))
+}
+
+func callMpiTestany(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	return mpiTestany(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), (*int32)(c.pointer(3)), (*status)(c.pointer(4)))
+}
+
+func callMpiTestsome(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	a3, err := array[int32]{c.pointer(3), "array_of_indices"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	return mpiTestsome(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), a3, c.statuses(4, int(c.args[0])))
+}
+
+func callMpiWait(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiWait(c, (*handle)(c.pointer(0)), (*status)(c.pointer(1)))
+}
+
+func callMpiWaitall(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	return mpiWaitall(c, int(c.args[0]), a1, c.statuses(2, int(c.args[0])))
+}
+
+func callMpiWaitany(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiWaitany(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), (*status)(c.pointer(3)))
+}
+
+func callMpiWaitsome(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[handle]{c.pointer(1), "array_of_requests"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	a3, err := array[int32]{c.pointer(3), "array_of_indices"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	return mpiWaitsome(c, int(c.args[0]), a1, (*int32)(c.pointer(2)), a3, c.statuses(4, int(c.args[0])))
 }
