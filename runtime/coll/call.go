@@ -40,6 +40,9 @@ func (k Kind) Rooted() bool { return k == Bcast || k == Gather || k == Scatter |
 // Reduces says whether a call of this kind has an Op.
 func (k Kind) Reduces() bool { return k >= Reduce && k <= Exscan }
 
+// exact says whether it is an error to get less data than expected. Programs rely on the other kinds allowing it.
+func (k Kind) exact() bool { return k == Bcast || k.Reduces() }
+
 // form says how a collective is called. Blocking and nonblocking calls match each other.
 type form uint8
 
@@ -69,7 +72,7 @@ type Call struct {
 	SendLayout, RecvLayout Layout
 }
 
-// Layout places blocks of different sizes. Its slices are not used after the call has returned.
+// Layout places blocks of different sizes. A call copies it before it first waits.
 type Layout struct {
 	Counts []int64
 	// Displs are in extents of the buffer's type, or in bytes if there are Types.
@@ -79,7 +82,7 @@ type Layout struct {
 
 // keep copies a layout into l's memory.
 func (l *Layout) keep(from *Layout) Layout {
-	if from.Counts == nil {
+	if len(from.Counts) == 0 {
 		return Layout{}
 	}
 	l.Counts, l.Displs = append(l.Counts[:0], from.Counts...), append(l.Displs[:0], from.Displs...)

@@ -47,7 +47,7 @@ func (t *Team) schedule(c *Call, form form) (*schedule, error) {
 	}
 	s := t.newSchedule(form)
 	s.call = *c
-	if form != blocking {
+	if c.SendLayout.Counts != nil || c.RecvLayout.Counts != nil {
 		s.call.SendLayout, s.call.RecvLayout = s.layouts[0].keep(&c.SendLayout), s.layouts[1].keep(&c.RecvLayout)
 	}
 	if form != persistent && (t.opening != nil || t.queued != t.served) {

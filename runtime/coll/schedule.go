@@ -37,7 +37,7 @@ type schedule struct {
 	exchanges []exchange
 	steps     []step
 	scratch   [][]byte
-	layouts   [2]Layout         // copies of the call's, if the schedule outlives it
+	layouts   [2]Layout         // copies of the call's
 	buffers   []datatype.Buffer // see places
 	displs    []int64           // of a ReduceScatter's blocks
 
@@ -114,12 +114,18 @@ func (s *schedule) Done() (moved bool) {
 func (s *schedule) take(st *step) {
 	switch engine := s.team.shared.engine; st.action {
 	case doSend:
-		s.track(engine.Isend(st.from, st.peer, st.envelope, p2p.Standard))
+		data := st.from
+		if s.spoilt() {
+			data = nothing()
+		}
+		s.track(engine.Isend(data, st.peer, st.envelope, p2p.Standard))
 	case doReceive:
 		s.track(engine.Irecv(st.into, st.envelope))
 	case doExchange:
 		s.exchanging = &s.exchanges[s.exchanged]
-		s.exchanged++
+		if s.exchanged++; s.spoilt() && s.exchanging.role == writer {
+			s.exchanging.posts(blocks{buffer: nothing()})
+		}
 		s.advanceExchange()
 	case doMapBoard:
 		s.team.opening.mapBoard()
@@ -131,6 +137,9 @@ func (s *schedule) take(st *step) {
 		s.call.Op.Combine(st.into.Base, st.from.Base, st.right.Base, st.into.Count, st.into.Type)
 	}
 }
+
+// spoilt says that this rank's data is wrong. It then passes on none, which makes the ranks after it fail too.
+func (s *schedule) spoilt() bool { return s.err != nil && s.call.Kind.exact() }
 
 func (s *schedule) copy(into, from datatype.Buffer) {
 	bytes := from.Size()
@@ -173,7 +182,7 @@ func (s *schedule) collect() (moved, complete bool) {
 		status, err := t.request.Collect()
 		if st := &s.steps[t.step]; err != nil {
 			s.fail(err)
-		} else if st.action == doReceive && s.call.Kind == Bcast && status.Bytes < st.into.Size() {
+		} else if st.action == doReceive && s.call.Kind.exact() && status.Bytes < st.into.Size() {
 			s.fail(sizeMismatch(status.Bytes, st.into.Size()))
 		}
 	}
@@ -188,6 +197,9 @@ func (s *schedule) fail(err error) {
 }
 
 func sizeMismatch(theirs, mine int64) error {
+	if theirs == 0 {
+		return mpierr.New(mpierr.Other, "no data came where %d bytes were due: another rank has failed, or has a count of 0", mine)
+	}
 	class := mpierr.Other
 	if theirs > mine {
 		class = mpierr.Truncate

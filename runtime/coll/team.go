@@ -96,8 +96,12 @@ func (t *Team) Rank() int { return t.rank }
 func (t *Team) Groups() (local, peers *group.Group) { return t.local, t.peers }
 
 // Senders returns the group that the source refers to, in a message with the team's context and a tag.
+// It is nil for messages within a host or among leaders, which never leave a job.
 func (t *Team) Senders(tag int32) *group.Group {
-	if tag&tagSide != 0 {
+	switch {
+	case tag&(tagNear|tagLeaders) != 0:
+		return nil
+	case tag&tagSide != 0:
 		return t.local
 	}
 	return t.peers
