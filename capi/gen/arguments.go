@@ -11,6 +11,9 @@ import (
 // argument returns the Go expression for a parameter of the body, and how many slots it takes.
 // The expression is empty if the type does not suit.
 func (b *binding) argument(slot int, goType string) (expression string, slots int) {
+	if goType == "collective" {
+		return b.collective(slot)
+	}
 	if goType != "datatype.Buffer" && goType != "rawBuffer" {
 		return b.single(slot, goType), 1
 	}
@@ -22,6 +25,14 @@ func (b *binding) argument(slot int, goType string) (expression string, slots in
 		return fmt.Sprintf("c.rawBuffer(%d)", slot), 3
 	}
 	return b.checked(slot, "c.rawBuffer(%d).resolve()", slot), 3
+}
+
+// collective takes a communicator, and the info and request that follow it in some forms of a collective.
+func (b *binding) collective(slot int) (expression string, slots int) {
+	if slots = len(b.Params) - slot; slots > 1 {
+		b.requirePointer(len(b.Params) - 1)
+	}
+	return b.checked(slot, "c.collective(%d, %d)", slot, slots), slots
 }
 
 func (b *binding) single(slot int, goType string) string {

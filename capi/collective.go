@@ -1,0 +1,182 @@
+package main
+
+import (
+	"math"
+	"unsafe"
+
+	"tallympi/runtime/coll"
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/wire"
+)
+
+// collective stands for the last arguments of a collective call: a communicator, then an info if it is persistent,
+// and a request unless it blocks. One body so serves all three forms.
+//
+// Its methods check the other arguments. They keep the first error, for run to return.
+type collective struct {
+	call        *call
+	team        *coll.Team
+	slot, slots int
+	err         error
+}
+
+func (c *call) collective(slot, slots int) (collective, error) {
+	on, err := comms.get(c.handle(slot))
+	if err != nil {
+		return collective{}, err
+	}
+	if slots == 3 {
+		_, err = infos.getOrNil(c.handle(slot + 1))
+	}
+	return collective{call: c, team: on.Team(), slot: slot, slots: slots}, err
+}
+
+func (on *collective) run(c *coll.Call) (err error) {
+	var r *p2p.Request
+	switch {
+	case on.err != nil:
+		return on.err
+	case on.slots == 1:
+		return on.team.Run(c)
+	case on.slots == 2:
+		r, err = on.team.Start(c)
+	default:
+		r, err = on.team.Prepare(c)
+	}
+	h, err := issue(on.call, on.call.handle(on.slot), r, err)
+	if err == nil {
+		store(on.call, on.slot+on.slots-1, h)
+	}
+	return err
+}
+
+// ok notes an error, and says whether there has been none.
+func (on *collective) ok(err error) bool {
+	if on.err == nil {
+		on.err = err
+	}
+	return on.err == nil
+}
+
+func (on *collective) peers() int {
+	_, peers := on.team.Groups()
+	return peers.Size()
+}
+
+func (on *collective) isInter() bool {
+	local, peers := on.team.Groups()
+	return local != peers
+}
+
+// parts says whether this rank is the root, and whether it is among the ranks that the root deals with.
+func (on *collective) parts(root int) (isRoot, isMember bool) {
+	switch {
+	case !on.ok(on.team.CheckRoot(root)) || root == wire.ProcNull:
+		return false, false
+	case on.isInter():
+		return root == coll.IsRoot, root != coll.IsRoot
+	}
+	return root == on.team.Rank(), true
+}
+
+func (on *collective) buffer(raw rawBuffer) datatype.Buffer {
+	buffer, err := raw.resolve()
+	on.ok(err)
+	return buffer
+}
+
+// unlessInPlace is buffer for the argument that MPI_IN_PLACE may replace.
+func (on *collective) unlessInPlace(raw rawBuffer) (_ datatype.Buffer, inPlace bool) {
+	if raw.inPlace() {
+		return datatype.Buffer{}, true
+	}
+	return on.buffer(raw), false
+}
+
+// equalBlocks is buffer for the first of so many blocks.
+func (on *collective) equalBlocks(raw rawBuffer, blocks int) datatype.Buffer {
+	if blocks == 0 {
+		raw.count = min(raw.count, 0)
+	}
+	buffer := on.buffer(raw)
+	if on.err == nil {
+		on.ok(buffer.Type.CheckCount(on.times(buffer.Count, blocks)))
+	}
+	return buffer
+}
+
+func (on *collective) times(count int64, blocks int) int64 {
+	if count > math.MaxInt32 && count > math.MaxInt64/int64(blocks) {
+		on.ok(mpierr.New(mpierr.Count, "%d blocks of %d items overflow 64 bits", blocks, count))
+	}
+	return count * int64(blocks)
+}
+
+// distinct refuses to send a block from where it is received.
+func (on *collective) distinct(send, recv datatype.Buffer) {
+	if send.Base == recv.Base && send.Base != nil && send.Type == recv.Type && send.Count == recv.Count && send.Size() > 0 {
+		on.ok(mpierr.New(mpierr.Buffer, "the send and receive buffers are the same, at %p; pass MPI_IN_PLACE instead", send.Base))
+	}
+}
+
+// These hold a call's counts, displacements and types until the collective has copied them.
+var sendRoom, recvRoom coll.Layout
+
+// integers widens the program's array into room. The result is never nil.
+func (on *collective) integers(room *[]int64, from integerArray, length int) []int64 {
+	if *room == nil {
+		*room = []int64{}
+	}
+	values, err := from.take(length)
+	on.ok(err)
+	*room = (*room)[:0]
+	for i := range values.len() {
+		*room = append(*room, values.at(i))
+	}
+	return *room
+}
+
+// varying is a buffer of a v or w form.
+type varying struct {
+	base           unsafe.Pointer
+	counts, displs integerArray
+}
+
+// placed checks blocks of one type.
+func (on *collective) placed(room *coll.Layout, v varying, h handle, blocks int) (datatype.Buffer, coll.Layout) {
+	layout := coll.Layout{Counts: on.integers(&room.Counts, v.counts, blocks), Displs: on.integers(&room.Displs, v.displs, blocks)}
+	buffer := on.buffer(rawBuffer{v.base, 0, h})
+	for i := 0; i < blocks && on.err == nil; i++ {
+		on.block(v.base, layout.Counts[i], layout.Displs[i], buffer.Type, i)
+	}
+	return buffer, layout
+}
+
+// typed checks blocks that each have a type. That of an empty block may be null.
+func (on *collective) typed(room *coll.Layout, v varying, types array[handle], blocks int) (datatype.Buffer, coll.Layout) {
+	on.integers(&room.Counts, v.counts, blocks)
+	on.integers(&room.Displs, v.displs, blocks)
+	handles, err := types.take(blocks)
+	room.Types = room.Types[:0]
+	for i := 0; on.ok(err) && i < blocks; i++ {
+		t := datatype.Byte
+		if room.Counts[i] != 0 {
+			t, err = datatypes.get(handles[i])
+		}
+		if room.Types = append(room.Types, t); err == nil {
+			on.block(v.base, room.Counts[i], room.Displs[i], t, i)
+		}
+	}
+	return datatype.Buffer{Base: v.base, Type: datatype.Byte}, *room
+}
+
+func (on *collective) block(base unsafe.Pointer, count, displacement int64, t *datatype.Type, index int) {
+	if base == nil && displacement != 0 && t.CheckCount(count) == nil {
+		count = 0 // the displacement is an address, so the null pointer is MPI_BOTTOM
+	}
+	if _, err := bufferOf(base, count, t); err != nil {
+		on.ok(mpierr.New(mpierr.ClassOf(err), "in block %d: %w", index, err))
+	}
+}

@@ -1,0 +1,26 @@
+package tests
+
+import (
+	"fmt"
+	"testing"
+
+	"tallympi/tests/mpitest"
+)
+
+func TestEveryCollective(t *testing.T) {
+	for _, ranks := range []int{1, 2, 5} {
+		t.Run(fmt.Sprint(ranks), func(t *testing.T) { mpitest.Run(t, ranks, "collectives") })
+	}
+	t.Run("tcp", func(t *testing.T) {
+		mpitest.Job{Program: "collectives", Ranks: 3, Flags: []string{"--set", "transport=tcp"}}.MustRun(t)
+	})
+}
+
+func TestCollectiveErrors(t *testing.T) {
+	mpitest.Run(t, 2, "collective_errors")
+	mpitest.Run(t, 5, "collective_errors")
+}
+
+func TestCollectiveLifetimes(t *testing.T) { mpitest.Run(t, 3, "collective_lifetimes") }
+
+func TestCollectivesInThreads(t *testing.T) { mpitest.Run(t, 3, "collective_lifetimes", "threads") }
