@@ -3,74 +3,734 @@
 package main
 
 var chapterCollectives = []function{
-	{"MPI_Allgather", running, nil},
-	{"MPI_Allgather_init", running, nil},
-	{"MPI_Allgatherv", running, nil},
-	{"MPI_Allgatherv_init", running, nil},
-	{"MPI_Allreduce", running, nil},
-	{"MPI_Allreduce_init", running, nil},
-	{"MPI_Alltoall", running, nil},
-	{"MPI_Alltoall_init", running, nil},
-	{"MPI_Alltoallv", running, nil},
-	{"MPI_Alltoallv_init", running, nil},
-	{"MPI_Alltoallw", running, nil},
-	{"MPI_Alltoallw_init", running, nil},
-	{"MPI_Barrier", running, nil},
-	{"MPI_Barrier_init", running, nil},
-	{"MPI_Bcast", running, nil},
-	{"MPI_Bcast_init", running, nil},
-	{"MPI_Exscan", running, nil},
-	{"MPI_Exscan_init", running, nil},
-	{"MPI_Gather", running, nil},
-	{"MPI_Gather_init", running, nil},
-	{"MPI_Gatherv", running, nil},
-	{"MPI_Gatherv_init", running, nil},
-	{"MPI_Iallgather", running, nil},
-	{"MPI_Iallgatherv", running, nil},
-	{"MPI_Iallreduce", running, nil},
-	{"MPI_Ialltoall", running, nil},
-	{"MPI_Ialltoallv", running, nil},
-	{"MPI_Ialltoallw", running, nil},
-	{"MPI_Ibarrier", running, nil},
-	{"MPI_Ibcast", running, nil},
-	{"MPI_Iexscan", running, nil},
-	{"MPI_Igather", running, nil},
-	{"MPI_Igatherv", running, nil},
-	{"MPI_Ineighbor_allgather", running, nil},
-	{"MPI_Ineighbor_allgatherv", running, nil},
-	{"MPI_Ineighbor_alltoall", running, nil},
-	{"MPI_Ineighbor_alltoallv", running, nil},
-	{"MPI_Ineighbor_alltoallw", running, nil},
-	{"MPI_Ireduce", running, nil},
-	{"MPI_Ireduce_scatter", running, nil},
-	{"MPI_Ireduce_scatter_block", running, nil},
-	{"MPI_Iscan", running, nil},
-	{"MPI_Iscatter", running, nil},
-	{"MPI_Iscatterv", running, nil},
-	{"MPI_Neighbor_allgather", running, nil},
-	{"MPI_Neighbor_allgather_init", running, nil},
-	{"MPI_Neighbor_allgatherv", running, nil},
-	{"MPI_Neighbor_allgatherv_init", running, nil},
-	{"MPI_Neighbor_alltoall", running, nil},
-	{"MPI_Neighbor_alltoall_init", running, nil},
-	{"MPI_Neighbor_alltoallv", running, nil},
-	{"MPI_Neighbor_alltoallv_init", running, nil},
-	{"MPI_Neighbor_alltoallw", running, nil},
-	{"MPI_Neighbor_alltoallw_init", running, nil},
+	{"MPI_Allgather", running, callMpiAllgather},
+	{"MPI_Allgather_init", running, callMpiAllgatherInit},
+	{"MPI_Allgatherv", running, callMpiAllgatherv},
+	{"MPI_Allgatherv_init", running, callMpiAllgathervInit},
+	{"MPI_Allreduce", running, callMpiAllreduce},
+	{"MPI_Allreduce_init", running, callMpiAllreduceInit},
+	{"MPI_Alltoall", running, callMpiAlltoall},
+	{"MPI_Alltoall_init", running, callMpiAlltoallInit},
+	{"MPI_Alltoallv", running, callMpiAlltoallv},
+	{"MPI_Alltoallv_init", running, callMpiAlltoallvInit},
+	{"MPI_Alltoallw", running, callMpiAlltoallw},
+	{"MPI_Alltoallw_init", running, callMpiAlltoallwInit},
+	{"MPI_Barrier", running, callMpiBarrier},
+	{"MPI_Barrier_init", running, callMpiBarrierInit},
+	{"MPI_Bcast", running, callMpiBcast},
+	{"MPI_Bcast_init", running, callMpiBcastInit},
+	{"MPI_Exscan", running, callMpiExscan},
+	{"MPI_Exscan_init", running, callMpiExscanInit},
+	{"MPI_Gather", running, callMpiGather},
+	{"MPI_Gather_init", running, callMpiGatherInit},
+	{"MPI_Gatherv", running, callMpiGatherv},
+	{"MPI_Gatherv_init", running, callMpiGathervInit},
+	{"MPI_Iallgather", running, callMpiIallgather},
+	{"MPI_Iallgatherv", running, callMpiIallgatherv},
+	{"MPI_Iallreduce", running, callMpiIallreduce},
+	{"MPI_Ialltoall", running, callMpiIalltoall},
+	{"MPI_Ialltoallv", running, callMpiIalltoallv},
+	{"MPI_Ialltoallw", running, callMpiIalltoallw},
+	{"MPI_Ibarrier", running, callMpiIbarrier},
+	{"MPI_Ibcast", running, callMpiIbcast},
+	{"MPI_Iexscan", running, callMpiIexscan},
+	{"MPI_Igather", running, callMpiIgather},
+	{"MPI_Igatherv", running, callMpiIgatherv},
+	{"MPI_Ineighbor_allgather", running, callMpiIneighborAllgather},
+	{"MPI_Ineighbor_allgatherv", running, callMpiIneighborAllgatherv},
+	{"MPI_Ineighbor_alltoall", running, callMpiIneighborAlltoall},
+	{"MPI_Ineighbor_alltoallv", running, callMpiIneighborAlltoallv},
+	{"MPI_Ineighbor_alltoallw", running, callMpiIneighborAlltoallw},
+	{"MPI_Ireduce", running, callMpiIreduce},
+	{"MPI_Ireduce_scatter", running, callMpiIreduceScatter},
+	{"MPI_Ireduce_scatter_block", running, callMpiIreduceScatterBlock},
+	{"MPI_Iscan", running, callMpiIscan},
+	{"MPI_Iscatter", running, callMpiIscatter},
+	{"MPI_Iscatterv", running, callMpiIscatterv},
+	{"MPI_Neighbor_allgather", running, callMpiNeighborAllgather},
+	{"MPI_Neighbor_allgather_init", running, callMpiNeighborAllgatherInit},
+	{"MPI_Neighbor_allgatherv", running, callMpiNeighborAllgatherv},
+	{"MPI_Neighbor_allgatherv_init", running, callMpiNeighborAllgathervInit},
+	{"MPI_Neighbor_alltoall", running, callMpiNeighborAlltoall},
+	{"MPI_Neighbor_alltoall_init", running, callMpiNeighborAlltoallInit},
+	{"MPI_Neighbor_alltoallv", running, callMpiNeighborAlltoallv},
+	{"MPI_Neighbor_alltoallv_init", running, callMpiNeighborAlltoallvInit},
+	{"MPI_Neighbor_alltoallw", running, callMpiNeighborAlltoallw},
+	{"MPI_Neighbor_alltoallw_init", running, callMpiNeighborAlltoallwInit},
 	{"MPI_Op_commutative", running, nil},
 	{"MPI_Op_create", running, nil},
 	{"MPI_Op_free", running, nil},
-	{"MPI_Reduce", running, nil},
-	{"MPI_Reduce_init", running, nil},
+	{"MPI_Reduce", running, callMpiReduce},
+	{"MPI_Reduce_init", running, callMpiReduceInit},
 	{"MPI_Reduce_local", running, nil},
-	{"MPI_Reduce_scatter", running, nil},
-	{"MPI_Reduce_scatter_block", running, nil},
-	{"MPI_Reduce_scatter_block_init", running, nil},
-	{"MPI_Reduce_scatter_init", running, nil},
-	{"MPI_Scan", running, nil},
-	{"MPI_Scan_init", running, nil},
-	{"MPI_Scatter", running, nil},
-	{"MPI_Scatter_init", running, nil},
-	{"MPI_Scatterv", running, nil},
-	{"MPI_Scatterv_init", running, nil},
+	{"MPI_Reduce_scatter", running, callMpiReduceScatter},
+	{"MPI_Reduce_scatter_block", running, callMpiReduceScatterBlock},
+	{"MPI_Reduce_scatter_block_init", running, callMpiReduceScatterBlockInit},
+	{"MPI_Reduce_scatter_init", running, callMpiReduceScatterInit},
+	{"MPI_Scan", running, callMpiScan},
+	{"MPI_Scan_init", running, callMpiScanInit},
+	{"MPI_Scatter", running, callMpiScatter},
+	{"MPI_Scatter_init", running, callMpiScatterInit},
+	{"MPI_Scatterv", running, callMpiScatterv},
+	{"MPI_Scatterv_init", running, callMpiScattervInit},
+}
+
+func callMpiAllgather(c *call) error {
+	a6, err := c.collective(6, 1)
+	if err != nil {
+		return err
+	}
+	return mpiAllgather(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiAllgatherInit(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a6, err := c.collective(6, 3)
+	if err != nil {
+		return err
+	}
+	return mpiAllgather(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiAllgatherv(c *call) error {
+	a7, err := c.collective(7, 1)
+	if err != nil {
+		return err
+	}
+	return mpiAllgatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), a7)
+}
+
+func callMpiAllgathervInit(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a7, err := c.collective(7, 3)
+	if err != nil {
+		return err
+	}
+	return mpiAllgatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), a7)
+}
+
+func callMpiAllreduce(c *call) error {
+	a5, err := c.collective(5, 1)
+	if err != nil {
+		return err
+	}
+	return mpiAllreduce(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiAllreduceInit(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a5, err := c.collective(5, 3)
+	if err != nil {
+		return err
+	}
+	return mpiAllreduce(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiAlltoall(c *call) error {
+	a6, err := c.collective(6, 1)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoall(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiAlltoallInit(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a6, err := c.collective(6, 3)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoall(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiAlltoallv(c *call) error {
+	a8, err := c.collective(8, 1)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoallv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, c.handle(3), c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, c.handle(7), a8)
+}
+
+func callMpiAlltoallvInit(c *call) error {
+	if c.args[10] == 0 {
+		return c.nullArgument(10)
+	}
+	a8, err := c.collective(8, 3)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoallv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, c.handle(3), c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, c.handle(7), a8)
+}
+
+func callMpiAlltoallw(c *call) error {
+	a8, err := c.collective(8, 1)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoallw(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, array[handle]{c.pointer(3), "sendtypes"}, c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, array[handle]{c.pointer(7), "recvtypes"}, a8)
+}
+
+func callMpiAlltoallwInit(c *call) error {
+	if c.args[10] == 0 {
+		return c.nullArgument(10)
+	}
+	a8, err := c.collective(8, 3)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoallw(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, array[handle]{c.pointer(3), "sendtypes"}, c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, array[handle]{c.pointer(7), "recvtypes"}, a8)
+}
+
+func callMpiBarrier(c *call) error {
+	a0, err := c.collective(0, 1)
+	if err != nil {
+		return err
+	}
+	return mpiBarrier(a0)
+}
+
+func callMpiBarrierInit(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	a0, err := c.collective(0, 3)
+	if err != nil {
+		return err
+	}
+	return mpiBarrier(a0)
+}
+
+func callMpiBcast(c *call) error {
+	a4, err := c.collective(4, 1)
+	if err != nil {
+		return err
+	}
+	return mpiBcast(c.rawBuffer(0), int(c.args[3]), a4)
+}
+
+func callMpiBcastInit(c *call) error {
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	a4, err := c.collective(4, 3)
+	if err != nil {
+		return err
+	}
+	return mpiBcast(c.rawBuffer(0), int(c.args[3]), a4)
+}
+
+func callMpiExscan(c *call) error {
+	a5, err := c.collective(5, 1)
+	if err != nil {
+		return err
+	}
+	return mpiExscan(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiExscanInit(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a5, err := c.collective(5, 3)
+	if err != nil {
+		return err
+	}
+	return mpiExscan(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiGather(c *call) error {
+	a7, err := c.collective(7, 1)
+	if err != nil {
+		return err
+	}
+	return mpiGather(c.rawBuffer(0), c.rawBuffer(3), int(c.args[6]), a7)
+}
+
+func callMpiGatherInit(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a7, err := c.collective(7, 3)
+	if err != nil {
+		return err
+	}
+	return mpiGather(c.rawBuffer(0), c.rawBuffer(3), int(c.args[6]), a7)
+}
+
+func callMpiGatherv(c *call) error {
+	a8, err := c.collective(8, 1)
+	if err != nil {
+		return err
+	}
+	return mpiGatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), int(c.args[7]), a8)
+}
+
+func callMpiGathervInit(c *call) error {
+	if c.args[10] == 0 {
+		return c.nullArgument(10)
+	}
+	a8, err := c.collective(8, 3)
+	if err != nil {
+		return err
+	}
+	return mpiGatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), int(c.args[7]), a8)
+}
+
+func callMpiIallgather(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a6, err := c.collective(6, 2)
+	if err != nil {
+		return err
+	}
+	return mpiAllgather(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiIallgatherv(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a7, err := c.collective(7, 2)
+	if err != nil {
+		return err
+	}
+	return mpiAllgatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), a7)
+}
+
+func callMpiIallreduce(c *call) error {
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	a5, err := c.collective(5, 2)
+	if err != nil {
+		return err
+	}
+	return mpiAllreduce(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiIalltoall(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a6, err := c.collective(6, 2)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoall(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiIalltoallv(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a8, err := c.collective(8, 2)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoallv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, c.handle(3), c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, c.handle(7), a8)
+}
+
+func callMpiIalltoallw(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a8, err := c.collective(8, 2)
+	if err != nil {
+		return err
+	}
+	return mpiAlltoallw(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, array[handle]{c.pointer(3), "sendtypes"}, c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, array[handle]{c.pointer(7), "recvtypes"}, a8)
+}
+
+func callMpiIbarrier(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	a0, err := c.collective(0, 2)
+	if err != nil {
+		return err
+	}
+	return mpiBarrier(a0)
+}
+
+func callMpiIbcast(c *call) error {
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	a4, err := c.collective(4, 2)
+	if err != nil {
+		return err
+	}
+	return mpiBcast(c.rawBuffer(0), int(c.args[3]), a4)
+}
+
+func callMpiIexscan(c *call) error {
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	a5, err := c.collective(5, 2)
+	if err != nil {
+		return err
+	}
+	return mpiExscan(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiIgather(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a7, err := c.collective(7, 2)
+	if err != nil {
+		return err
+	}
+	return mpiGather(c.rawBuffer(0), c.rawBuffer(3), int(c.args[6]), a7)
+}
+
+func callMpiIgatherv(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a8, err := c.collective(8, 2)
+	if err != nil {
+		return err
+	}
+	return mpiGatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), int(c.args[7]), a8)
+}
+
+func callMpiIneighborAllgather(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a6, err := c.collective(6, 2)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAllgather(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiIneighborAllgatherv(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a7, err := c.collective(7, 2)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAllgatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), a7)
+}
+
+func callMpiIneighborAlltoall(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a6, err := c.collective(6, 2)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoall(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiIneighborAlltoallv(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a8, err := c.collective(8, 2)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoallv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, c.handle(3), c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, c.handle(7), a8)
+}
+
+func callMpiIneighborAlltoallw(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a8, err := c.collective(8, 2)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoallw(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", true}, array[handle]{c.pointer(3), "sendtypes"}, c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", true}, array[handle]{c.pointer(7), "recvtypes"}, a8)
+}
+
+func callMpiIreduce(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a6, err := c.collective(6, 2)
+	if err != nil {
+		return err
+	}
+	return mpiReduce(c.pointer(0), c.rawBuffer(1), c.handle(4), int(c.args[5]), a6)
+}
+
+func callMpiIreduceScatter(c *call) error {
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	a5, err := c.collective(5, 2)
+	if err != nil {
+		return err
+	}
+	return mpiReduceScatter(c.pointer(0), c.pointer(1), integerArray{c.pointer(2), "recvcounts", c.large()}, c.handle(3), c.handle(4), a5)
+}
+
+func callMpiIreduceScatterBlock(c *call) error {
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	a5, err := c.collective(5, 2)
+	if err != nil {
+		return err
+	}
+	return mpiReduceScatterBlock(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiIscan(c *call) error {
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	a5, err := c.collective(5, 2)
+	if err != nil {
+		return err
+	}
+	return mpiScan(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiIscatter(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a7, err := c.collective(7, 2)
+	if err != nil {
+		return err
+	}
+	return mpiScatter(c.rawBuffer(0), c.rawBuffer(3), int(c.args[6]), a7)
+}
+
+func callMpiIscatterv(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a8, err := c.collective(8, 2)
+	if err != nil {
+		return err
+	}
+	return mpiScatterv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "displs", c.large()}, c.handle(3), c.rawBuffer(4), int(c.args[7]), a8)
+}
+
+func callMpiNeighborAllgather(c *call) error {
+	a6, err := c.collective(6, 1)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAllgather(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiNeighborAllgatherInit(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a6, err := c.collective(6, 3)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAllgather(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiNeighborAllgatherv(c *call) error {
+	a7, err := c.collective(7, 1)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAllgatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), a7)
+}
+
+func callMpiNeighborAllgathervInit(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a7, err := c.collective(7, 3)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAllgatherv(c.rawBuffer(0), c.pointer(3), integerArray{c.pointer(4), "recvcounts", c.large()}, integerArray{c.pointer(5), "displs", c.large()}, c.handle(6), a7)
+}
+
+func callMpiNeighborAlltoall(c *call) error {
+	a6, err := c.collective(6, 1)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoall(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiNeighborAlltoallInit(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a6, err := c.collective(6, 3)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoall(c.rawBuffer(0), c.rawBuffer(3), a6)
+}
+
+func callMpiNeighborAlltoallv(c *call) error {
+	a8, err := c.collective(8, 1)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoallv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, c.handle(3), c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, c.handle(7), a8)
+}
+
+func callMpiNeighborAlltoallvInit(c *call) error {
+	if c.args[10] == 0 {
+		return c.nullArgument(10)
+	}
+	a8, err := c.collective(8, 3)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoallv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", c.large()}, c.handle(3), c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", c.large()}, c.handle(7), a8)
+}
+
+func callMpiNeighborAlltoallw(c *call) error {
+	a8, err := c.collective(8, 1)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoallw(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", true}, array[handle]{c.pointer(3), "sendtypes"}, c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", true}, array[handle]{c.pointer(7), "recvtypes"}, a8)
+}
+
+func callMpiNeighborAlltoallwInit(c *call) error {
+	if c.args[10] == 0 {
+		return c.nullArgument(10)
+	}
+	a8, err := c.collective(8, 3)
+	if err != nil {
+		return err
+	}
+	return mpiNeighborAlltoallw(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", true}, array[handle]{c.pointer(3), "sendtypes"}, c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", true}, array[handle]{c.pointer(7), "recvtypes"}, a8)
+}
+
+func callMpiReduce(c *call) error {
+	a6, err := c.collective(6, 1)
+	if err != nil {
+		return err
+	}
+	return mpiReduce(c.pointer(0), c.rawBuffer(1), c.handle(4), int(c.args[5]), a6)
+}
+
+func callMpiReduceInit(c *call) error {
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	a6, err := c.collective(6, 3)
+	if err != nil {
+		return err
+	}
+	return mpiReduce(c.pointer(0), c.rawBuffer(1), c.handle(4), int(c.args[5]), a6)
+}
+
+func callMpiReduceScatter(c *call) error {
+	a5, err := c.collective(5, 1)
+	if err != nil {
+		return err
+	}
+	return mpiReduceScatter(c.pointer(0), c.pointer(1), integerArray{c.pointer(2), "recvcounts", c.large()}, c.handle(3), c.handle(4), a5)
+}
+
+func callMpiReduceScatterBlock(c *call) error {
+	a5, err := c.collective(5, 1)
+	if err != nil {
+		return err
+	}
+	return mpiReduceScatterBlock(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiReduceScatterBlockInit(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a5, err := c.collective(5, 3)
+	if err != nil {
+		return err
+	}
+	return mpiReduceScatterBlock(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiReduceScatterInit(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a5, err := c.collective(5, 3)
+	if err != nil {
+		return err
+	}
+	return mpiReduceScatter(c.pointer(0), c.pointer(1), integerArray{c.pointer(2), "recvcounts", c.large()}, c.handle(3), c.handle(4), a5)
+}
+
+func callMpiScan(c *call) error {
+	a5, err := c.collective(5, 1)
+	if err != nil {
+		return err
+	}
+	return mpiScan(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiScanInit(c *call) error {
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	a5, err := c.collective(5, 3)
+	if err != nil {
+		return err
+	}
+	return mpiScan(c.pointer(0), c.rawBuffer(1), c.handle(4), a5)
+}
+
+func callMpiScatter(c *call) error {
+	a7, err := c.collective(7, 1)
+	if err != nil {
+		return err
+	}
+	return mpiScatter(c.rawBuffer(0), c.rawBuffer(3), int(c.args[6]), a7)
+}
+
+func callMpiScatterInit(c *call) error {
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	a7, err := c.collective(7, 3)
+	if err != nil {
+		return err
+	}
+	return mpiScatter(c.rawBuffer(0), c.rawBuffer(3), int(c.args[6]), a7)
+}
+
+func callMpiScatterv(c *call) error {
+	a8, err := c.collective(8, 1)
+	if err != nil {
+		return err
+	}
+	return mpiScatterv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "displs", c.large()}, c.handle(3), c.rawBuffer(4), int(c.args[7]), a8)
+}
+
+func callMpiScattervInit(c *call) error {
+	if c.args[10] == 0 {
+		return c.nullArgument(10)
+	}
+	a8, err := c.collective(8, 3)
+	if err != nil {
+		return err
+	}
+	return mpiScatterv(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "displs", c.large()}, c.handle(3), c.rawBuffer(4), int(c.args[7]), a8)
 }

@@ -1,0 +1,104 @@
+package coll
+
+import (
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/group"
+	"tallympi/runtime/ledger"
+	"tallympi/runtime/op"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/p2p/p2ptest"
+	"tallympi/runtime/wire"
+)
+
+func wholeJob(shared *Shared, context wire.Context) *Team {
+	return NewTeam(shared, context, int(shared.engine.Self()), group.Range(0, shared.engine.JobSize()), nil)
+}
+
+// sums runs so many checked allreduces.
+func sums(t *testing.T, team *Team, calls, length int) {
+	for call := range int64(calls) {
+		items := slices.Repeat([]int64{call}, length)
+		data := datatype.Of(items, datatype.Int64)
+		assert.NoError(t, team.Allreduce(data, data, op.Sum))
+		assert.Equal(t, call*int64(team.size), items[length-1])
+	}
+}
+
+func TestABoardNeedsRoomOnEveryRank(t *testing.T) {
+	p2ptest.Run(t, 3, func(e *p2p.Engine) {
+		if e.Self() == 2 {
+			e.Settings().CollectiveBoards = 1
+		}
+		shared := NewShared(e)
+		first, second := wholeJob(shared, 8), wholeJob(shared, 16)
+		sums(t, first, callsBeforeBoard, 1)
+		sums(t, second, callsBeforeBoard, 1)
+		assert.NotNil(t, first.board)
+		assert.Nil(t, second.board)
+
+		first.Close()
+		sums(t, second, callsBeforeBoard, 1)
+		assert.NotNil(t, second.board, "the second attempt finds room")
+		assert.EqualValues(t, 1, shared.boards, "the owner has freed the board that all left")
+
+		second.Close()
+		shared.Close()
+		assert.Zero(t, e.Ledger().Entry(ledger.Collectives).Bytes)
+	})
+}
+
+// The board is made to skip to the end of each epoch, as if only short collectives had run in between.
+func TestStampsWrapAround(t *testing.T) {
+	p2ptest.Run(t, 2, func(e *p2p.Engine) {
+		shared := NewShared(e)
+		team := wholeJob(shared, 8)
+		sums(t, team, 2*callsBeforeBoard, 1000)
+		for b, epochs := team.board, uint64(1); epochs <= 2<<(64-pieceBits)/epoch; epochs++ {
+			b.turn, b.issued = epochs*epoch-1, epochs*epoch-2
+			if sums(t, team, 2, 1); epochs%150 == 0 {
+				sums(t, team, 2*postsPerLane, 1000)
+			}
+		}
+		team.Close()
+		shared.Close()
+	})
+}
+
+func TestSteadyCallsAllocateNothing(t *testing.T) {
+	for _, hosts := range [][]int32{{0, 0, 0}, {0, 1, 2, 3, 4}, {0, 0, 1, 1}} {
+		p2ptest.Job{Ranks: len(hosts), Hosts: hosts}.Run(t, func(e *p2p.Engine) {
+			shared := NewShared(e)
+			team := wholeJob(shared, 8)
+			send, recv := make([]int64, 50000), make([]int64, 50000)
+			var before, after runtime.MemStats
+			const rounds = 10
+			for round := range 2 * rounds {
+				if round == rounds {
+					runtime.ReadMemStats(&before)
+				}
+				for kind := Barrier; kind <= Exscan; kind++ {
+					for _, count := range [...]int{1, 10000} {
+						c := Call{
+							Kind: kind, Op: op.Sum,
+							Send: datatype.Of(send[:count], datatype.Int64), Recv: datatype.Of(recv[:count], datatype.Int64),
+						}
+						r := must(team.Start(&c))
+						e.Wait(r)
+						must(r.Collect())
+					}
+				}
+			}
+			runtime.ReadMemStats(&after)
+			assert.NoError(t, team.Barrier())
+			assert.Less(t, after.Mallocs-before.Mallocs, uint64(rounds), "on hosts %v", hosts)
+			team.Close()
+			shared.Close()
+		})
+	}
+}
