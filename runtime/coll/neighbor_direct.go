@@ -13,6 +13,9 @@ type Neighbors struct {
 // SetNeighbors gives the team a topology.
 func (t *Team) SetNeighbors(neighbors Neighbors) { t.neighbors, t.placed = neighbors, true }
 
+// Neighbors returns what SetNeighbors was given.
+func (t *Team) Neighbors() Neighbors { return t.neighbors }
+
 // Degrees returns how many blocks a neighbourhood collective receives and sends.
 func (t *Team) Degrees() (in, out int) {
 	return len(t.neighbors.Sources), len(t.neighbors.Destinations)

@@ -37,8 +37,18 @@ func (t *Team) request(c *Call, form form) (*p2p.Request, error) {
 	r, err := t.shared.engine.NewRequest(s, form == persistent)
 	if err != nil {
 		s.Release()
+	} else if form == persistent {
+		s.observe(r)
 	}
 	return r, err
+}
+
+// Behind returns the team and the arguments of a request, or nil if it is no collective's. They are not to be changed or kept.
+func Behind(r *p2p.Request) (*Team, *Call) {
+	if s, ok := r.Operation().(*schedule); ok {
+		return s.team, &s.call
+	}
+	return nil, nil
 }
 
 func (t *Team) schedule(c *Call, form form) (*schedule, error) {

@@ -16,7 +16,7 @@ import (
 
 // Shared is what all teams of one rank have in common.
 type Shared struct {
-	// Observe, if not nil, is called by the program's thread when a valid collective starts, before any data moves.
+	// Observe, if not nil, is called by the program's thread when a valid collective is prepared or starts, before any data moves.
 	// It may wait. A blocking call has no request. The Call is not to be changed or kept.
 	Observe func(t *Team, c *Call, r *p2p.Request)
 

@@ -17,6 +17,7 @@ const (
 	CheckOverlap
 	CheckLifetime
 	CheckBounds
+	CheckVariables
 	CheckTypes
 	CheckCollectives
 	CheckBuffering
@@ -25,7 +26,7 @@ const (
 )
 
 func checkNames() []string {
-	return []string{"leaks", "requests", "modified", "overlap", "lifetime", "bounds", "types", "collectives", "buffering"}
+	return []string{"leaks", "requests", "modified", "overlap", "lifetime", "bounds", "variables", "types", "collectives", "buffering"}
 }
 
 // Has says whether any of some checks is in the set.

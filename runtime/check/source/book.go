@@ -14,6 +14,7 @@ type Book struct {
 	origins  map[uintptr]Origin
 	places   map[Origin]Place
 	frames   map[uintptr]*scope
+	calls    map[Place][]string // their arguments
 }
 
 // Origin is cheap after the first call for a site, and then outlasts the unloading of its library.

@@ -151,7 +151,7 @@ func (b *binary) appendVariable(list []variable, entry *dwarf.Entry) []variable 
 	switch offset, length := signedLEB(location[1:]); {
 	case location[0] == opFrameBase && length == len(location)-1:
 		v.offset = offset
-	case location[0] == opAddress && len(location) == 9:
+	case location[0] == opAddress && len(location) == 9 && encoding.LittleEndian.Uint64(location[1:]) != 0: // 0 if the linker dropped it
 		v.offset, v.static = int64(encoding.LittleEndian.Uint64(location[1:])), true
 	default:
 		return list

@@ -1,0 +1,82 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"tallympi/runtime/check/report"
+	"tallympi/runtime/check/source"
+	"tallympi/runtime/config"
+	"tallympi/runtime/datatype"
+)
+
+// Allocated tells of a block that the library gave the program.
+func (c *Checker) Allocated(address uintptr, bytes int64, origin Origin) {
+	if c.checks.Has(config.CheckBounds) && bytes > 0 {
+		c.blocks.add(&spanNode[Origin]{span: span{address, address + uintptr(bytes)}, value: origin})
+	}
+}
+
+// Freed undoes Allocated.
+func (c *Checker) Freed(address uintptr) {
+	if block := c.blockAt(address); block != nil {
+		c.blocks.remove(block)
+	}
+}
+
+func (c *Checker) blockAt(address uintptr) *spanNode[Origin] {
+	return c.blocks.find(span{address, address + 1}, func(Origin) bool { return true })
+}
+
+// mayLeap says whether a datatype has displacements in bytes, by which it can rightly go from one variable to another.
+func mayLeap(t *datatype.Type) bool {
+	switch recipe := t.Recipe(); recipe.Combiner {
+	case datatype.CombinerHVector, datatype.CombinerHIndexed, datatype.CombinerHIndexedBlock, datatype.CombinerStruct:
+		return true
+	default:
+		return slices.ContainsFunc(recipe.Types, mayLeap)
+	}
+}
+
+// requireFit compares a buffer with the block or variable that it starts in, where that can be known.
+func (c *Checker) requireFit(l *lease, call *Call) {
+	low := l.place.low
+	if block := c.blockAt(low); block != nil {
+		if c.overruns(l, block.high, call.origin) {
+			made := c.spot(block.value)
+			c.raise(c.overrun(l, call.origin, block.high, "the block from "+made.String(), made))
+		}
+	} else if c.Program.Sanitized() {
+		// It moves variables, but it knows the bounds of these and of the heap.
+		if end := c.firstPoisoned(l); end > low && c.checks.Has(config.CheckBounds) {
+			c.stop(c.overrun(l, call.origin, end, "its memory, as AddressSanitizer knows it,"))
+		}
+	} else if v, found := c.variableAt(low, call.frames); !found {
+		c.requirePointerType(l, call)
+	} else if end := v.Address + uintptr(v.Type.Size()); c.overruns(l, end, call.origin) {
+		c.raise(c.overrun(l, call.origin, end, "the variable "+source.Escape(v.Name)))
+	} else {
+		c.requireType(l, call.origin, v)
+	}
+}
+
+func (c *Checker) overruns(l *lease, end uintptr, seen Origin) bool {
+	return l.place.high > end && c.checks.Has(config.CheckBounds) && !mayLeap(l.buffer.Type) && c.isNew(config.CheckBounds, seen.Site, 0)
+}
+
+func (c *Checker) overrun(l *lease, seen Origin, end uintptr, container string, began ...report.Spot) report.Finding {
+	return c.finding(config.CheckBounds, seen, fmt.Sprintf("%s needs %s for %s, but %s has only %d from there on",
+		l.role(), report.Count(l.place.bytes(), "byte"), contentsOf(l.buffer), container, end-l.place.low), began...)
+}
+
+// variableAt looks in the frame that holds an address, or else among the static variables of the caller's source file.
+func (c *Checker) variableAt(address uintptr, frames []source.Frame) (source.Variable, bool) {
+	if len(frames) > 0 {
+		for v := range c.Book.Variables(frames[max(frameHolding(frames, address), 0)]) {
+			if v.Holds(address) {
+				return v, true
+			}
+		}
+	}
+	return source.Variable{}, false
+}

@@ -1,0 +1,215 @@
+package check
+
+import (
+	"tallympi/runtime/check/source"
+	"tallympi/runtime/config"
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
+)
+
+// Access says what an operation does with a buffer.
+type Access uint8
+
+// The kinds of access.
+const (
+	Reads Access = 1 << iota
+	Writes
+	// Exposes is a window's hold on its memory, which the program and other operations may still use.
+	Exposes
+)
+
+// Style says how a function treats its buffers and requests.
+type Style uint8
+
+// The styles, which can be combined.
+const (
+	// Persistent makes a request whose buffers are used only when it is started.
+	Persistent Style = 1 << iota
+	// Collective has its buffers told by package coll.
+	Collective
+	// Blocks is a collective call that may wait for the other members.
+	Blocks
+	// Starts starts the requests that it names.
+	Starts
+	// Polls asks after requests without waiting.
+	Polls
+	// Peeks leaves a request that is done as it is.
+	Peeks
+)
+
+// calls is the program's calls and operations that are under way.
+type calls struct {
+	call       *Call                 // the latest one
+	operations map[uint32]*operation // by request
+
+	spareCalls      recycle.Pool[Call]
+	spareOperations recycle.Pool[operation]
+}
+
+// operation is what one call began. It may outlive the call, as a request does.
+type operation struct {
+	origin  Origin
+	request uint32 // 0 if it has none
+	leases  []*lease
+	bytes   int64
+	active  bool
+}
+
+// Call is one call of the program, from Enter to Leave.
+type Call struct {
+	checker *Checker
+	origin  Origin
+	style   Style
+	frames  []source.Frame
+	began   *operation
+	named   []*operation
+	sends   []datatype.Buffer // what it is going to send, in order
+	sent    int
+}
+
+// Enter begins a call, before its arguments are checked. frames is the stack from the caller's frame outwards, if known.
+func (c *Checker) Enter(origin Origin, style Style, frames []source.Frame) *Call {
+	call := c.spareCalls.Get()
+	*call = Call{
+		checker: c, origin: origin, style: style, began: c.newOperation(origin, style&Persistent == 0),
+		frames: append(call.frames[:0], frames...), named: call.named[:0], sends: call.sends[:0],
+	}
+	c.call = call
+	c.Book.Origin(origin.Site) // while its library is sure to be loaded
+	c.checkFrames(call)
+	if style&Polls != 0 {
+		c.unholdSends() // a program that polls is never stalled, so no verdict would end the hold
+	}
+	return call
+}
+
+func (c *Checker) newOperation(origin Origin, active bool) *operation {
+	op := c.spareOperations.Get()
+	*op = operation{origin: origin, active: active, leases: op.leases[:0]}
+	return op
+}
+
+// Use declares a buffer that the call's operation uses. A script's memory is its interpreter's affair, and is not checked.
+func (call *Call) Use(buffer datatype.Buffer, access Access) {
+	c, op := call.checker, call.began
+	if op.bytes += buffer.Size(); source.IsLabel(call.origin.Site) {
+		return
+	}
+	if access&Reads != 0 {
+		call.sends = append(call.sends, buffer)
+	}
+	if c.checks == 0 {
+		return
+	}
+	l := c.newLease(op, buffer, access)
+	c.inspect(l, call)
+	if op.active {
+		c.lend(l, call.origin)
+	}
+}
+
+// Name declares a request that the call is given.
+func (call *Call) Name(request uint32) {
+	c := call.checker
+	op := c.operations[request]
+	switch {
+	case op == nil:
+	case call.style&Starts == 0:
+		if call.named = append(call.named, op); op.active && call.style&Polls == 0 {
+			c.requireAlive(op, call.origin)
+		}
+	case !op.active:
+		c.requireAlive(op, call.origin)
+		op.active = true
+		for _, l := range op.leases {
+			if c.lend(l, call.origin); l.access&Reads != 0 {
+				call.sends = append(call.sends, l.buffer)
+			}
+			c.seal(l)
+		}
+		c.checkFrames(call)
+	}
+}
+
+// sendOf returns what the program declared for the next send, which differs if the library sends a copy.
+// It has no type if that is not known.
+func (call *Call) sendOf(sent datatype.Buffer) datatype.Buffer {
+	for call != nil && call.sent < len(call.sends) {
+		declared := call.sends[call.sent]
+		if call.sent++; declared.Size() == sent.Size() {
+			return declared
+		}
+	}
+	return datatype.Buffer{}
+}
+
+// Leave ends a call, with the request that it gives the program, or nil.
+func (call *Call) Leave(made *p2p.Request) {
+	c := call.checker
+	for _, op := range call.named {
+		c.review(op, call)
+	}
+	if op := call.began; op != nil && made == nil {
+		c.dispose(op)
+	} else if op != nil {
+		if stale := c.operations[made.Handle()]; stale != nil {
+			c.dispose(stale)
+		}
+		op.request, c.operations[made.Handle()] = made.Handle(), op
+		c.sealAll(op)
+	}
+	if c.call == call {
+		c.call = nil
+	}
+	c.spareCalls.Put(call)
+}
+
+// review ends an operation's use of its buffers, if a call has told the program that it is complete.
+func (c *Checker) review(op *operation, call *Call) {
+	if c.operations[op.request] != op {
+		return // it was named twice
+	}
+	r := c.Engine.Request(op.request)
+	if op.active && (r == nil || !r.Active() || call.style&Peeks != 0 && r.Done()) {
+		c.complete(op, call.origin)
+	}
+	if r == nil {
+		c.dispose(op)
+	}
+}
+
+// complete is called when the program may use an operation's buffers again.
+func (c *Checker) complete(op *operation, seen Origin) {
+	if c.checks.Has(config.CheckModified) {
+		c.requireUnchanged(op, seen)
+	}
+	c.deactivate(op)
+}
+
+func (c *Checker) deactivate(op *operation) {
+	op.active = false
+	for _, l := range op.leases {
+		c.takeBack(l)
+	}
+}
+
+func (c *Checker) dispose(op *operation) {
+	c.deactivate(op)
+	for _, l := range op.leases {
+		c.spareLeases.Put(l)
+	}
+	if c.operations[op.request] == op {
+		delete(c.operations, op.request)
+	}
+	op.request = 0
+	c.spareOperations.Put(op)
+}
+
+// originOfRequest lacks the call's name unless calls are followed.
+func (c *Checker) originOfRequest(r *p2p.Request) Origin {
+	if op := c.operations[r.Handle()]; op != nil && op.origin.Site == r.Site {
+		return op.origin
+	}
+	return Origin{Site: r.Site}
+}

@@ -1,0 +1,176 @@
+// Package check is a rank's side of the leak report, the checks and the hang verdict.
+//
+// It is a layer over the engine, with three ways in. A binding tells it of each call and the buffers that the
+// call names (call.go). The engine tells it of messages (message.go) and stalls (stall.go), and coll of
+// collectives (collective.go). With no check and no leak report asked for, only the stalls reach it.
+// All of it belongs to the engine's owner.
+package check
+
+import (
+	"errors"
+	"iter"
+
+	"tallympi/runtime/check/report"
+	"tallympi/runtime/check/source"
+	"tallympi/runtime/comm"
+	"tallympi/runtime/config"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/pmi"
+	"tallympi/runtime/pmi/protocol"
+)
+
+// Origin is a call that the program made.
+type Origin struct {
+	Call string
+	Site uintptr
+}
+
+// Program is what only a language binding knows.
+type Program interface {
+	// Current returns the latest call, and the communicator that it was made on, or nil.
+	Current() (Origin, *comm.Comm)
+	// Objects yields the blocks and handles that the program has yet to free, but for requests.
+	Objects() iter.Seq[Object]
+	// Sanitized says whether the program runs under AddressSanitizer.
+	Sanitized() bool
+	// Poisoned returns the first byte of a range that AddressSanitizer forbids, or 0.
+	Poisoned(address uintptr, bytes int64) uintptr
+	// Fatal ends the job, and does not return.
+	Fatal(err error)
+}
+
+// Options are the parts of the rank that a Checker watches.
+type Options struct {
+	Engine   *p2p.Engine
+	Comms    *comm.Registry
+	Launcher pmi.Client
+	Book     *source.Book
+	Program  Program
+}
+
+// Checker checks one rank.
+type Checker struct {
+	Options
+	settings *config.Settings
+	checks   config.Checks
+
+	sentry
+	calls
+	memory
+	holds
+	meetings
+	marks
+	notes memo[noteKey, []byte]
+
+	reported memo[findingKey, bool]
+	findings report.Collection // for a launcher that is not ours
+	leaks    leaks
+}
+
+// Start begins to watch a rank that has just joined its job.
+func Start(options Options) *Checker {
+	c := &Checker{Options: options, settings: options.Engine.Settings()}
+	c.checks = c.settings.Checks
+	if c.WantsCalls() {
+		c.operations = map[uint32]*operation{}
+		c.Engine.Observe(observer{c})
+		c.Comms.Collectives().Observe = c.collective
+	}
+	c.startSentry()
+	return c
+}
+
+// WantsCalls says whether the binding must pass each call to Enter.
+func (c *Checker) WantsCalls() bool { return c.checks != 0 || c.settings.Leaks }
+
+// WantsFrames says whether Enter has a use for the stack.
+func (c *Checker) WantsFrames() bool {
+	return c.checks.Has(config.CheckLifetime | config.CheckBounds | config.CheckVariables)
+}
+
+// Parted is called last, when all ranks have finalized and their messages have been read.
+func (c *Checker) Parted() {
+	c.reportUnmet()
+	c.reportLeaks()
+	c.printFindings()
+}
+
+// Failed says whether the program must exit with a failure, as no launcher will see to that.
+func (c *Checker) Failed() bool { return c.checks != 0 && len(c.findings.Merged()) > 0 }
+
+func (c *Checker) rank() int { return int(c.Engine.Self()) }
+
+func (c *Checker) current() Origin {
+	origin, _ := c.Program.Current()
+	return origin
+}
+
+// spot names a call as the user wrote it, which for a script is not the call that reached the library.
+func (c *Checker) spot(origin Origin) report.Spot {
+	return c.spotOf(origin.Call, c.Book.Origin(origin.Site))
+}
+
+func (c *Checker) spotOf(call string, origin source.Origin) report.Spot {
+	if origin.Call != "" {
+		call = origin.Call
+	}
+	return report.Spot{Call: call, Place: c.Book.Resolve(origin)}
+}
+
+type findingKey struct {
+	check       config.Checks
+	seen, began uintptr
+}
+
+// isNew says whether a check has yet to report a pair of places, so that a fault in a loop costs one report.
+func (c *Checker) isNew(check config.Checks, seen, began uintptr) (isNew bool) {
+	c.reported.get(findingKey{check, seen, began}, func() bool { isNew = true; return true })
+	return isNew
+}
+
+// finding describes a fault that was seen in a call. The text should name the places where it began.
+func (c *Checker) finding(check config.Checks, seen Origin, text string, began ...report.Spot) report.Finding {
+	at := c.spot(seen)
+	return report.Finding{
+		Check: check.String(), Ranks: []int{c.rank()}, Text: at.String() + ": " + text,
+		Places: append([]report.Spot{at}, began...),
+	}
+}
+
+func (c *Checker) raise(f report.Finding) {
+	if c.Launcher.Watched() {
+		c.tell(report.TellFinding, f)
+	} else {
+		c.findings.Add(f)
+	}
+}
+
+// stop raises a finding after which the program would crash, hang or spoil memory, and ends the job.
+func (c *Checker) stop(f report.Finding) {
+	f.Fatal = true
+	c.raise(f)
+	c.printFindings()
+	c.Program.Fatal(errors.New(f.Line()))
+}
+
+func (c *Checker) printFindings() {
+	c.findings.Print(c.settings.LeakLimit, func(_ []int, line string) { c.Launcher.Report(protocol.Summary, line) })
+}
+
+// mostMemos bounds a memo. One that is full starts again.
+const mostMemos = 4096
+
+// memo remembers what was worked out for a key. The zero value is empty.
+type memo[K comparable, V any] map[K]V
+
+func (m *memo[K, V]) get(key K, work func() V) V {
+	value, known := (*m)[key]
+	if !known {
+		if *m == nil || len(*m) == mostMemos {
+			*m = memo[K, V]{}
+		}
+		value = work()
+		(*m)[key] = value
+	}
+	return value
+}

@@ -1,0 +1,48 @@
+package check
+
+import (
+	"slices"
+
+	"tallympi/runtime/coll"
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/p2p"
+)
+
+// UserOf returns the call that began a pending operation on any byte of a range, if there is one.
+// It works with no check on, and costs a look at each live request.
+func (c *Checker) UserOf(address uintptr, bytes int64) (place string, found bool) {
+	wanted := span{address, address + uintptr(bytes)}
+	uses := func(b datatype.Buffer) bool {
+		return b.Type != nil && spanOf(b).meets(wanted) && piecesMeet(piecesOf(nil, b), []span{wanted})
+	}
+	for r := range c.Engine.Requests() {
+		if !r.Done() && (uses(r.Buffer()) || r.Operation() != nil && slices.ContainsFunc(buffersOf(r), uses)) {
+			if r.Site == 0 {
+				return "a pending operation", true
+			}
+			return c.spot(c.originOfRequest(r)).String(), true
+		}
+	}
+	for _, lent := range []*spans[*lease]{&c.written, &c.read} {
+		if found := lent.find(wanted, func(l *lease) bool { return piecesMeet(l.pieces, []span{wanted}) }); found != nil {
+			return c.spot(found.value.operation.origin).String(), true
+		}
+	}
+	return "", false
+}
+
+// Borrower is a p2p.Operation that uses the program's memory other than through sends and receives that it has posted.
+type Borrower interface {
+	Buffers() []datatype.Buffer
+}
+
+func buffersOf(r *p2p.Request) (buffers []datatype.Buffer) {
+	if team, call := coll.Behind(r); team != nil {
+		eachBuffer(team, call, func(b datatype.Buffer, _ Access) { buffers = append(buffers, b) })
+		return buffers
+	}
+	if borrower, ok := r.Operation().(Borrower); ok {
+		return borrower.Buffers()
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/check/source"
+	"tallympi/runtime/config"
+)
+
+// frameID names one activation of a function. Another call from the same place, at the same depth, looks alike.
+type frameID struct {
+	stack  uintptr // the outermost frame's address, which tells threads and coroutines apart
+	high   uintptr
+	caller uintptr // where the function returns to
+}
+
+// inspect checks a buffer that a call has just named.
+func (c *Checker) inspect(l *lease, call *Call) {
+	if len(l.pieces) == 0 {
+		return
+	}
+	if c.checks.Has(config.CheckOverlap) && l.access&Writes != 0 {
+		c.requireDistinct(l, call.origin)
+	}
+	if c.checks.Has(config.CheckBounds | config.CheckVariables) {
+		c.requireFit(l, call)
+	}
+	if !c.checks.Has(config.CheckLifetime) {
+		return
+	}
+	if fault := c.fault(l); fault != "" {
+		c.stop(c.finding(config.CheckLifetime, call.origin, fmt.Sprintf("%s %s", l.role(), fault)))
+	}
+	if i := frameHolding(call.frames, l.place.low); i >= 0 && i+1 < len(call.frames) {
+		l.frame = frameAt(call.frames, i)
+	}
+}
+
+func frameHolding(frames []source.Frame, address uintptr) int {
+	return slices.IndexFunc(frames, func(f source.Frame) bool { return f.Low <= address && address < f.High })
+}
+
+func frameAt(frames []source.Frame, i int) frameID {
+	return frameID{stack: frames[len(frames)-1].Low, high: frames[i].High, caller: frames[i+1].Site}
+}
+
+// fault says why a buffer cannot be used, or returns "".
+func (c *Checker) fault(l *lease) string {
+	if !c.isMapped(l) {
+		return "is not in mapped memory"
+	}
+	if c.firstPoisoned(l) != 0 {
+		return "is in memory that AddressSanitizer knows to be freed, out of scope or out of bounds"
+	}
+	return ""
+}
+
+func (c *Checker) firstPoisoned(l *lease) uintptr {
+	if !c.Program.Sanitized() || c.Program.Poisoned(l.place.low, l.place.bytes()) == 0 {
+		return 0
+	}
+	for _, piece := range l.pieces {
+		if address := c.Program.Poisoned(piece.low, piece.bytes()); address != 0 {
+			return address
+		}
+	}
+	return 0
+}
+
+// isMapped looks at the pieces only if their span has a gap, as it may when a datatype joins the heap and the stack.
+func (c *Checker) isMapped(l *lease) bool {
+	return len(l.pieces) == 0 || l.place.isMapped() || !slices.ContainsFunc(l.pieces, func(s span) bool { return !s.isMapped() })
+}
+
+// isMapped asks msync, which for MS_ASYNC does nothing but look for gaps.
+func (s span) isMapped() bool {
+	page := s.low &^ uintptr(os.Getpagesize()-1)
+	_, _, errno := unix.RawSyscall(unix.SYS_MSYNC, page, s.high-page, unix.MS_ASYNC)
+	return !errors.Is(errno, unix.ENOMEM)
+}
+
+// requireAlive ends the job rather than let the library touch memory that is gone.
+func (c *Checker) requireAlive(op *operation, seen Origin) {
+	for _, l := range op.leases {
+		if !c.checks.Has(config.CheckLifetime) || len(l.pieces) == 0 {
+			continue
+		}
+		if fault := c.fault(l); fault != "" {
+			began := c.spot(op.origin)
+			c.stop(c.finding(config.CheckLifetime, seen, fmt.Sprintf("%s of %s, still in use, %s", l.role(), began, fault), began))
+		}
+	}
+}
+
+func (c *Checker) countFrame(frame frameID, change int) {
+	if frame == (frameID{}) {
+		return
+	}
+	if c.frames == nil {
+		c.frames = map[frameID]int{}
+	}
+	if c.frames[frame] += change; c.frames[frame] == 0 {
+		delete(c.frames, frame)
+	}
+}
+
+// checkFrames looks for lent buffers in frames of this stack that have returned.
+func (c *Checker) checkFrames(call *Call) {
+	if len(call.frames) == 0 {
+		return
+	}
+	for frame := range c.frames {
+		if frame.stack != call.frames[len(call.frames)-1].Low {
+			continue
+		}
+		if i := frameHolding(call.frames, frame.high-1); i < 0 || i+1 == len(call.frames) || frameAt(call.frames, i) != frame {
+			c.frameReturned(frame, call.origin)
+		}
+	}
+}
+
+func (c *Checker) frameReturned(frame frameID, seen Origin) {
+	for _, lent := range []*spans[*lease]{&c.written, &c.read} {
+		inFrame := func(l *lease) bool { return l.frame == frame }
+		for found := lent.find(span{0, frame.high}, inFrame); found != nil; found = lent.find(span{0, frame.high}, inFrame) {
+			l := found.value
+			c.takeBack(l)
+			if !c.isNew(config.CheckLifetime, seen.Site, l.operation.origin.Site) {
+				continue
+			}
+			began := c.spot(l.operation.origin)
+			f := c.finding(config.CheckLifetime, seen,
+				fmt.Sprintf("%s of %s, still in use, was a local variable of a function that has returned", l.role(), began), began)
+			if l.access&Writes != 0 {
+				c.stop(f)
+			}
+			c.raise(f)
+		}
+	}
+}

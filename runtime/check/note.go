@@ -1,0 +1,113 @@
+package check
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"tallympi/runtime/check/source"
+	"tallympi/runtime/datatype"
+)
+
+// note is what a rank says about a message or a collective call: where it was made, and what it holds.
+type note struct {
+	shape
+	call     string
+	origin   source.Origin
+	contents string // in words
+}
+
+// shape is the part of a note that is compared. It starts the encoded note.
+type shape struct {
+	hash  uint64
+	bytes int64
+	typed bool // or else the data matches any types
+}
+
+const (
+	shapeBytes  = 17
+	originBytes = 12
+	noteTexts   = 4
+	longestText = 512
+	// longestNote is the most that encodeNote makes.
+	longestNote = shapeBytes + originBytes + noteTexts*(longestText+1)
+	// mostRuns is how much of a mixed type is put into words.
+	mostRuns = 4
+)
+
+func shapeOf(data datatype.Buffer) shape {
+	if data.Type == nil {
+		return shape{bytes: -1}
+	}
+	return shape{hash: data.Type.Signature(data.Count).Hash, bytes: data.Size(), typed: data.Type.Element() != datatype.Packed}
+}
+
+func (s shape) differs(other shape) bool {
+	return s.bytes >= 0 && other.bytes >= 0 && (s.bytes != other.bytes || s.typed && other.typed && s.hash != other.hash)
+}
+
+// contentsOf writes a type signature, such as "2 MPI_INT, 1 MPI_DOUBLE".
+func contentsOf(data datatype.Buffer) string {
+	if data.Type == nil || data.Size() == 0 {
+		return "nothing"
+	}
+	var runs []string
+	for basic, count := range data.Type.Basics(data.Count) {
+		if len(runs) == mostRuns {
+			return fmt.Sprintf("%s, ... (%d bytes)", strings.Join(runs, ", "), data.Size())
+		}
+		runs = append(runs, fmt.Sprint(count, " ", basic))
+	}
+	return strings.Join(runs, ", ")
+}
+
+type noteKey struct {
+	origin Origin
+	of     *datatype.Type
+	count  int64
+}
+
+// noteOn returns the encoded note on some data, which is unknown if it has no type. The bytes never change.
+func (c *Checker) noteOn(origin Origin, data datatype.Buffer) []byte {
+	return c.notes.get(noteKey{origin, data.Type, data.Count}, func() []byte {
+		return encodeNote(note{shapeOf(data), origin.Call, c.Book.Origin(origin.Site), contentsOf(data)})
+	})
+}
+
+func encodeNote(n note) []byte {
+	encoded := binary.LittleEndian.AppendUint64(nil, n.hash)
+	encoded = append(binary.LittleEndian.AppendUint64(encoded, uint64(n.bytes)), 0)
+	if n.typed {
+		encoded[shapeBytes-1] = 1
+	}
+	encoded = binary.LittleEndian.AppendUint64(encoded, n.origin.Offset)
+	encoded = binary.LittleEndian.AppendUint32(encoded, uint32(n.origin.Line))
+	for _, text := range [noteTexts]string{n.call, n.origin.Call, n.origin.Path, n.contents} {
+		encoded = append(append(encoded, text[max(len(text)-longestText, 0):]...), 0)
+	}
+	return encoded
+}
+
+// decodeShape allocates nothing, as it is called for every message.
+func decodeShape(encoded []byte) (s shape, ok bool) {
+	if len(encoded) < shapeBytes+originBytes {
+		return s, false
+	}
+	return shape{binary.LittleEndian.Uint64(encoded), int64(binary.LittleEndian.Uint64(encoded[8:])), encoded[shapeBytes-1] != 0}, true
+}
+
+func decodeNote(encoded []byte) (n note, ok bool) {
+	if n.shape, ok = decodeShape(encoded); !ok {
+		return n, false
+	}
+	origin := encoded[shapeBytes:]
+	texts := strings.Split(string(origin[originBytes:]), "\x00")
+	if len(texts) <= noteTexts {
+		return n, false
+	}
+	n.call, n.contents = texts[0], source.Escape(texts[3])
+	n.origin = source.Origin{
+		Call: texts[1], Path: texts[2], Offset: binary.LittleEndian.Uint64(origin), Line: int(binary.LittleEndian.Uint32(origin[8:])),
+	}
+	return n, true
+}

@@ -1,0 +1,62 @@
+package source
+
+import (
+	"bufio"
+	"debug/dwarf"
+	"os"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// longestCall is how many lines of a call are read.
+const longestCall = 8
+
+// PointerArgument finds the local pointer that a frame's call passes by name, and that holds an address.
+// It returns what the pointer points to. The value alone would not do, as a pointer that is stale
+// or not yet set may hold it by chance; so without the source file, nothing is found.
+func (b *Book) PointerArgument(frame Frame, address uintptr) (Variable, bool) {
+	for v := range b.Variables(frame) {
+		pointer, ok := bare(v.Type).(*dwarf.PtrType)
+		if !ok || v.Address < frame.Low || v.Address+unsafe.Sizeof(address) > frame.High {
+			continue
+		}
+		if *(*uintptr)(unsafe.Add(nil, v.Address)) == address && hasFixedSize(pointer.Type) && pointer.Type.Size() > 1 &&
+			slices.Contains(b.arguments(frame.Site), v.Name) {
+			return Variable{Name: v.Name, Address: address, Type: pointer.Type}, true
+		}
+	}
+	return Variable{}, false
+}
+
+func (b *Book) arguments(site uintptr) []string {
+	place := b.Place(site)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return remember(&b.calls, place, readArguments)
+}
+
+// readArguments returns the texts between the commas of the statement at a place.
+func readArguments(place Place) []string {
+	if status, err := os.Stat(place.File); err != nil || !status.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(place.File)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	var text string
+	for lines, number := bufio.NewScanner(file), 1; number < place.Line+longestCall && lines.Scan(); number++ {
+		if number >= place.Line {
+			text += lines.Text()
+		}
+	}
+	statement, _, _ := strings.Cut(text, ";")
+	arguments := strings.Split(statement, ",")
+	arguments[0] = arguments[0][strings.LastIndexByte(arguments[0], '(')+1:]
+	for i := range arguments {
+		arguments[i] = strings.TrimSpace(arguments[i])
+	}
+	return arguments
+}

@@ -1,0 +1,119 @@
+package check
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"tallympi/runtime/check/report"
+	"tallympi/runtime/config"
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/pmi/protocol"
+)
+
+// A sender is told that it lacks credit after this many times the hang_patience setting.
+const creditPatience = 5
+
+// sentry answers the launcher's rounds. See judge.rounds for why they prove a hang.
+type sentry struct {
+	round        uint64
+	asked        bool // the round is not yet answered
+	patience     time.Duration
+	finalized    bool
+	toldOfCredit bool
+}
+
+func (c *Checker) startSentry() {
+	c.asked, c.patience = c.settings.HangVerdict, c.settings.HangPatience
+	if c.checks.Has(config.CheckBuffering | config.CheckCollectives) {
+		c.asked, c.patience = true, min(c.patience, holdPatience)
+	}
+	c.asked = c.asked && c.Launcher.Watched()
+	c.Engine.SetSentinel(c)
+	c.Launcher.Listen(func(topic string, body []byte) {
+		number, _ := strconv.ParseUint(string(body), 10, 64)
+		c.Engine.Visit(func() { c.hear(topic, number) })
+	})
+}
+
+func (c *Checker) hear(topic string, number uint64) {
+	switch topic {
+	case report.AskRound:
+		if c.round, c.asked = number, true; c.finalized {
+			c.answer(0)
+		}
+	case report.AskRelease:
+		c.giveUpHolds()
+	case report.AskState:
+		view := c.view()
+		go func() { c.tell(report.TellState, c.describe(view, number)) }() // reading debug data must not stop the rank
+	}
+}
+
+func (c *Checker) tell(topic string, value any) {
+	body, _ := json.Marshal(value) // the types of package report always encode
+	c.Launcher.Tell(topic, body)
+}
+
+// Parked is called when the rank has finalized, and waits only for the others to do so.
+func (c *Checker) Parked() {
+	if c.finalized = true; c.asked {
+		c.answer(0)
+	}
+}
+
+// Stalled implements p2p.Sentinel.
+func (c *Checker) Stalled(since, now time.Duration) {
+	still := now - since
+	if c.asked && still >= c.patience && c.dependsOnJobAlone() {
+		c.answer(since)
+	}
+	if still >= longestHold && c.isHolding() {
+		c.Engine.Visit(c.giveUpHolds)
+	}
+	if still >= creditPatience*max(c.settings.HangPatience, holdPatience) && !c.toldOfCredit {
+		c.explainCredit()
+	}
+}
+
+// dependsOnJobAlone says that nothing but another rank of this job can end the wait.
+func (c *Checker) dependsOnJobAlone() bool {
+	switch c.current().Call {
+	case "MPI_Comm_accept", "MPI_Comm_connect", "MPI_Comm_join", "MPI_Comm_spawn", "MPI_Comm_spawn_multiple":
+		return false
+	}
+	if c.Engine.Threaded() || c.Engine.ForeignPeers() > 0 {
+		return false
+	}
+	for r := range c.Engine.Requests() {
+		if _, autonomous := r.Operation().(p2p.Autonomous); autonomous && !r.Done() {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Checker) answer(since time.Duration) {
+	stall := report.Stall{Round: c.round, Since: int64(since), Finalized: c.finalized, Holding: c.isHolding()}
+	for link := range c.Engine.Traffic() {
+		if int(link.Peer) < c.Engine.JobSize() {
+			stall.Links = append(stall.Links, report.Link{Peer: int(link.Peer), Sent: link.Sent, Consumed: link.Consumed})
+		}
+	}
+	c.asked = false
+	c.tell(report.TellStall, stall)
+}
+
+func (c *Checker) explainCredit() {
+	for r := range c.Engine.Requests() {
+		if awaited := c.Engine.Awaited(); r.ShortOfCredit() && (awaited == nil || awaited == r) {
+			c.toldOfCredit = true
+			c.Launcher.Report(protocol.Notice, fmt.Sprintf(
+				"%s is held back: %s has no room for more unreceived messages, and this send waits until it receives some "+
+					"(the setting unreceived_cap allows %s; tally-info --job shows what they are)",
+				c.spot(c.current()), c.peerName(r.Destination()), report.Count(c.settings.UnreceivedCap, "byte")))
+			return
+		}
+	}
+}
