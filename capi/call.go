@@ -21,6 +21,7 @@ type call struct {
 	raised    int32
 	object    handle
 	handler   callback
+	stack     *stack
 	args      [16]uint64 // integers are sign-extended, and an argument that only the _c form has is 0 in the other
 }
 

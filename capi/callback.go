@@ -23,9 +23,12 @@ func (cb callback) isDup() bool { return cb.Function == abi.DupFn }
 
 // invoke lets the function call MPI.
 func (cb callback) invoke(args *bridge.Arguments) error {
+	caller := current
 	leave()
 	bridge.Invoke(bridge.Callback(cb), args)
-	enter()
+	if enter(); engine != nil && !engine.Threaded() { // else it may have been another thread's call, which is over
+		current = caller
+	}
 	return codeError(args.Result)
 }
 

@@ -34,11 +34,8 @@ type function struct {
 
 var chapters [][]function
 
-// observer, if not nil, sees each call that reaches a running engine.
-var observer interface {
-	before(c *call) error
-	after(c *call, err error) error
-}
+// current is the call that last took the engine, until it returns. Reports of hangs and checks name it.
+var current *call
 
 func dispatch(frame unsafe.Pointer) {
 	c := (*call)(frame)
@@ -56,9 +53,11 @@ func dispatch(frame unsafe.Pointer) {
 		return
 	}
 	enter()
+	current = c
 	if err := c.serve(f); err != nil {
 		c.fail(err)
 	}
+	current = nil
 	leave()
 }
 
@@ -68,14 +67,10 @@ func (c *call) serve(f *function) error {
 		return mpierr.New(mpierr.UnsupportedOperation, "this version of Tally MPI does not implement %s", c.name())
 	case engine == nil && f.access == running:
 		return notRunning()
-	case observer == nil || engine == nil:
-		return f.run(c)
+	case checking && engine != nil:
+		return c.runChecked(f)
 	}
-	watching := observer
-	if err := watching.before(c); err != nil {
-		return err
-	}
-	return watching.after(c, f.run(c))
+	return f.run(c)
 }
 
 // explainPanic ends the job with a message, when the program has passed a bad address or the library has a bug.

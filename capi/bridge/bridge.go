@@ -31,6 +31,8 @@ type State struct {
 	ThreadLevel int32
 	Rank        int32
 	Launcher    int32
+	WantsStack  uint32
+	Failed      uint32
 	MainThread  uint64
 }
 

@@ -17,6 +17,18 @@ struct tally_callback {
     int32_t large; /* it was registered by a _c function */
 };
 
+#define TALLY_MAX_FRAMES 64
+
+/* The twin of source.Frame. */
+struct tally_frame {
+    uintptr_t site, low, high, base;
+};
+
+struct tally_stack {
+    uint64_t depth;
+    struct tally_frame frames[TALLY_MAX_FRAMES];
+};
+
 /* One call of an MPI function. It lies on the caller's C stack. */
 struct tally_call {
     uint32_t function;
@@ -27,6 +39,7 @@ struct tally_call {
     int32_t raised;                /* if not 0, the code for C to call the handler with, once Go has returned */
     uint64_t object;               /* the handle that an error belongs to, if not 0 */
     struct tally_callback handler;
+    const struct tally_stack *stack; /* NULL unless the checks want it */
     uint64_t args[16];
 };
 
@@ -50,6 +63,8 @@ struct tally_process {
     int32_t thread_level;
     int32_t rank;     /* in the job */
     int32_t launcher; /* the descriptor of the PMI connection, or 0 */
+    uint32_t wants_stack;
+    uint32_t failed; /* the checks found something, and the launcher will not fail the job for it */
     pthread_t main_thread;
 };
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "runtime.h"
+#include "stack.h"
 
 /* Linked into libtally.so, the standard ABI's functions have nothing to load. */
 const struct tally_entries *tally_loaded = &tally_entries;
@@ -46,9 +47,17 @@ static void leave_job_at_exit(void) {
         tally_entries.tally_exit(NULL);
 }
 
+/* glibc lets a handler call exit again, and then runs those that are left. */
+static void fail_for_findings(int status, void *unused) {
+    (void)unused;
+    if (status == EXIT_SUCCESS && tally_process.failed && !tally_process.forked)
+        exit(EXIT_FAILURE);
+}
+
 __attribute__((constructor)) static void watch_process(void) {
     pthread_key_create(&thread_end, uncount_thread);
     pthread_atfork(NULL, NULL, after_fork_in_child);
+    on_exit(fail_for_findings, NULL);
     atexit(leave_job_at_exit);
 }
 
@@ -69,6 +78,17 @@ static __attribute__((noinline)) void dispatch_without_traps(struct tally_call *
     fesetenv(&programs);
 }
 
+static __attribute__((noinline)) void dispatch_with_stack(struct tally_call *call) {
+    struct tally_stack stack;
+    tally_read_stack(&stack, call->site);
+    call->stack = &stack;
+    if (traps_are_on())
+        dispatch_without_traps(call);
+    else
+        tally_dispatch(call);
+    call->stack = NULL;
+}
+
 /* No Go frame is on the stack by now, so the handler may throw or longjmp. */
 static __attribute__((noinline)) void raise_error(struct tally_call *call) {
     const uint64_t args[6] = {(uint64_t)&call->object, (uint64_t)&call->raised};
@@ -85,9 +105,12 @@ int tally_cross(struct tally_call *call, uint32_t function, const void *site, ta
     call->new_thread = !counted;
     call->raised = MPI_SUCCESS;
     call->object = 0;
+    call->stack = NULL;
     if (__builtin_expect(!counted, 0))
         count_thread();
-    if (__builtin_expect(traps_are_on(), 0))
+    if (__builtin_expect(tally_process.wants_stack, 0))
+        dispatch_with_stack(call);
+    else if (__builtin_expect(traps_are_on(), 0))
         dispatch_without_traps(call);
     else
         tally_dispatch(call);

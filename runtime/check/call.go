@@ -54,6 +54,7 @@ type operation struct {
 	leases  []*lease
 	bytes   int64
 	active  bool
+	sends   bool // it is no collective, so what it reads is what it sends
 }
 
 // Call is one call of the program, from Enter to Leave.
@@ -75,7 +76,7 @@ func (c *Checker) Enter(origin Origin, style Style, frames []source.Frame) *Call
 		checker: c, origin: origin, style: style, began: c.newOperation(origin, style&Persistent == 0),
 		frames: append(call.frames[:0], frames...), named: call.named[:0], sends: call.sends[:0],
 	}
-	c.call = call
+	c.call, call.began.sends = call, style&Collective == 0
 	c.Book.Origin(origin.Site) // while its library is sure to be loaded
 	c.checkFrames(call)
 	if style&Polls != 0 {
@@ -96,7 +97,7 @@ func (call *Call) Use(buffer datatype.Buffer, access Access) {
 	if op.bytes += buffer.Size(); source.IsLabel(call.origin.Site) {
 		return
 	}
-	if access&Reads != 0 {
+	if access&Reads != 0 && op.sends {
 		call.sends = append(call.sends, buffer)
 	}
 	if c.checks == 0 {
@@ -123,7 +124,7 @@ func (call *Call) Name(request uint32) {
 		c.requireAlive(op, call.origin)
 		op.active = true
 		for _, l := range op.leases {
-			if c.lend(l, call.origin); l.access&Reads != 0 {
+			if c.lend(l, call.origin); l.access&Reads != 0 && op.sends {
 				call.sends = append(call.sends, l.buffer)
 			}
 			c.seal(l)

@@ -27,8 +27,10 @@ type Origin struct {
 
 // Program is what only a language binding knows.
 type Program interface {
-	// Current returns the latest call, and the communicator that it was made on, or nil.
-	Current() (Origin, *comm.Comm)
+	// Current returns the call that is under way, if any.
+	Current() Origin
+	// Subject returns the communicator that that call is collective over, or nil.
+	Subject() *comm.Comm
 	// Objects yields the blocks and handles that the program has yet to free, but for requests.
 	Objects() iter.Seq[Object]
 	// Sanitized says whether the program runs under AddressSanitizer.
@@ -100,10 +102,7 @@ func (c *Checker) Failed() bool { return c.checks != 0 && len(c.findings.Merged(
 
 func (c *Checker) rank() int { return int(c.Engine.Self()) }
 
-func (c *Checker) current() Origin {
-	origin, _ := c.Program.Current()
-	return origin
-}
+func (c *Checker) current() Origin { return c.Program.Current() }
 
 // spot names a call as the user wrote it, which for a script is not the call that reached the library.
 func (c *Checker) spot(origin Origin) report.Spot {

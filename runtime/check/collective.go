@@ -51,11 +51,11 @@ func (c *Checker) collective(t *coll.Team, call *coll.Call, _ *p2p.Request) {
 	m.finish(own.style&Blocks != 0)
 }
 
-// Meet declares that the call is collective over a communicator, though it has no data to compare.
-func (call *Call) Meet(on *comm.Comm) {
-	if m := call.checker.newMeeting(call.origin, on.Context(), on.Group(), on.Peers()); m != nil {
+// Meet compares a call that is collective over a communicator, though it has no data. See Blocks.
+func (c *Checker) Meet(origin Origin, on *comm.Comm, blocks bool) {
+	if m := c.newMeeting(origin, on.Context(), on.Group(), on.Peers()); m != nil {
 		m.meetNeighbor(terms{kind: otherKind, root: noRoot}, datatype.Buffer{}, on.Group(), on.Peers())
-		m.finish(call.style&Blocks != 0)
+		m.finish(blocks)
 	}
 }
 

@@ -35,11 +35,11 @@ func (c *Checker) view() *view {
 			c.pileMessage(&v.unreceived, m)
 		}
 	}
-	if origin, on := c.Program.Current(); c.finalized {
+	if origin := c.current(); c.finalized {
 		v.call = &origin
 	} else if c.Engine.Waiting() {
 		v.call = &origin
-		if !c.viewAwaited(v, origin.Call) && on != nil {
+		if on := c.Program.Subject(); !c.viewAwaited(v, origin.Call) && on != nil {
 			v.meeting = c.meetingOf(on.Context(), on.Group(), on.Peers())
 		}
 	}

@@ -25,12 +25,22 @@ type Options struct {
 	Fatal func(error)
 }
 
+// Witness is told how a rank ends, by the engine's owner.
+type Witness interface {
+	// Parked is called when the rank has nothing left to do but wait for the others.
+	Parked()
+	// Parted is called when all have come that far, and all that they sent has been read.
+	Parted()
+}
+
 // Rank is a running process of a job.
 type Rank struct {
 	Engine   *p2p.Engine
 	Settings *config.Settings
 	Launcher pmi.Client
 	Comms    *comm.Registry
+	// Witness, if not nil, follows Finalize.
+	Witness Witness
 
 	tcp *tcp.Transport // nil until the network is opened
 }
@@ -104,8 +114,16 @@ func crowded(setting config.Switch, ranksOnHost int) bool {
 func (r *Rank) Finalize() error {
 	r.Engine.Enter()
 	r.Engine.Quiesce()
+	if r.Witness != nil {
+		r.Witness.Parked()
+	}
 	err := r.meet()
-	r.Engine.Progress()
+	for r.Engine.Progress() {
+		continue
+	}
+	if r.Witness != nil {
+		r.Witness.Parted()
+	}
 	r.Comms.Close()
 	r.Engine.Leave()
 	r.Engine.Close()

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"iter"
+	"strconv"
+
+	"tallympi/capi/abi"
+	"tallympi/capi/bridge"
+	"tallympi/runtime/check"
+	"tallympi/runtime/check/report"
+	"tallympi/runtime/comm"
+	"tallympi/runtime/config"
+)
+
+// checkedQuarantine is the quarantine under --check: a stale handle then stays an error for 64 times this many frees.
+const checkedQuarantine = 4096
+
+var (
+	checker  *check.Checker
+	checking bool // calls go through runChecked
+)
+
+func init() {
+	onStart(func() error {
+		checker = check.Start(check.Options{
+			Engine: engine, Comms: self.Comms, Launcher: self.Launcher, Book: &places, Program: program{bridge.Sanitized()},
+		})
+		self.Witness, checking = witness{checker}, checker.WantsCalls()
+		if self.Settings.Checks != 0 {
+			quarantine = checkedQuarantine
+		}
+		if checker.WantsFrames() {
+			bridge.Process().WantsStack = 1
+		}
+		return nil
+	})
+	onFinalize(stageReport, func(c *call) error {
+		if worldModel() && self.Settings.Checks.Has(config.CheckCollectives) {
+			checker.Meet(c.origin().checked(), comms.lookup(abi.CommWorld).object, false)
+		}
+		return nil
+	})
+	onStop(func() { checker.Leaving() })
+}
+
+// witness lets the findings fail a process whose launcher knows nothing of them.
+type witness struct{ *check.Checker }
+
+func (w witness) Parted() {
+	if w.Checker.Parted(); w.Failed() {
+		bridge.Process().Failed = 1
+	}
+}
+
+func (o origin) checked() check.Origin {
+	return check.Origin{Call: o.function.lookup().name, Site: o.site}
+}
+
+// program implements check.Program.
+type program struct{ sanitized bool }
+
+func (p program) Sanitized() bool { return p.sanitized }
+
+func (program) Poisoned(address uintptr, bytes int64) uintptr { return bridge.Poisoned(address, bytes) }
+
+func (program) Fatal(err error) { fatal(err) }
+
+func (program) Current() check.Origin {
+	if current == nil {
+		return check.Origin{}
+	}
+	return current.origin().checked()
+}
+
+func (program) Subject() *comm.Comm {
+	if current == nil {
+		return nil
+	}
+	if e := comms.lookup(current.subject()); e != nil {
+		return e.object
+	}
+	return nil
+}
+
+func (program) Objects() iter.Seq[check.Object] {
+	return func(yield func(check.Object) bool) {
+		for r := range liveHandles() {
+			if !yield(check.Object{ID: uint64(r.handle), Origin: r.origin.checked(), Leak: leakOf(r)}) {
+				return
+			}
+		}
+		for address, a := range allocations {
+			if !yield(check.Object{ID: uint64(address), Serial: a.serial, Origin: a.origin.checked(), Leak: check.Sized("block", a.bytes)}) {
+				return
+			}
+		}
+	}
+}
+
+func leakOf(r *record) report.Leak {
+	switch k := r.kind(); k {
+	case commKind:
+		on := comms.lookup(r.handle).object
+		return check.Counted(k.noun, "of "+report.Count(on.Size(), "rank"), named(on.Name()))
+	case groupKind:
+		return check.Counted(k.noun, "of "+report.Count(groups.lookup(r.handle).object.Size(), "rank"))
+	case datatypeKind:
+		return check.Counted(k.noun, "of "+report.Count(datatypes.lookup(r.handle).object.Size(), "byte"))
+	case messageKind:
+		return check.Sized("matched message", messages.lookup(r.handle).object.Status().Bytes)
+	default:
+		return check.Counted(k.noun)
+	}
+}
+
+func named(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "named " + strconv.Quote(name)
+}
