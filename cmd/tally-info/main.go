@@ -2,10 +2,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
+	"tallympi/runtime/check/judge"
 	"tallympi/runtime/config"
 	"tallympi/runtime/install"
 )
@@ -17,6 +20,7 @@ Describes this installation of Tally MPI.
   --prefix       Print the installation's folder.
   --settings     List each setting with its value, default and meaning.
   --missing      List the MPI functions that raise MPI_ERR_UNSUPPORTED_OPERATION.
+  --job PID      Show what each rank of a running job does and holds. PID is its mpiexec, or a rank.
   --help         Print this list.
 `
 
@@ -32,16 +36,21 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	if len(args) == 1 && strings.HasPrefix(args[0], "--job=") {
+		args = strings.SplitN(args[0], "=", 2)
+	}
 	about := install.Installation{Prefix: prefix, Environ: os.Environ()}
 	if len(args) == 0 {
 		return about.Describe(os.Stdout)
 	}
-	option, err := config.Choose("--"+strings.TrimLeft(args[0], "-"), "--version", "--prefix", "--settings", "--missing", "--help")
+	option, err := config.Choose("--"+strings.TrimLeft(args[0], "-"), "--version", "--prefix", "--settings", "--missing", "--job", "--help")
 	switch {
 	case args[0] == "-h", option == "--help":
 		fmt.Print(usage)
 	case err != nil:
 		return fmt.Errorf("unknown option %s: %w", args[0], err)
+	case option == "--job":
+		return showJob(args[1:])
 	case len(args) > 1:
 		return fmt.Errorf("%s takes no value, but %q follows it", option, args[1])
 	case option == "--version":
@@ -54,4 +63,17 @@ func run(args []string) error {
 		return about.Missing(os.Stdout)
 	}
 	return nil
+}
+
+func showJob(values []string) error {
+	if len(values) != 1 {
+		return errors.New("--job needs one process id: that of the job's mpiexec, or of a rank")
+	}
+	pid, err := strconv.ParseInt(values[0], 10, 32)
+	if err != nil {
+		return fmt.Errorf("--job %q: that is not a process id", values[0])
+	}
+	text, err := judge.Inspect(int(pid))
+	fmt.Print(text)
+	return err
 }
