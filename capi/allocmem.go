@@ -21,11 +21,21 @@ type allocation struct {
 	block  []byte // as the heap knows it: the program's part starts at the first aligned byte
 	bytes  int64
 	origin origin
+	serial uint64
+}
+
+type freedBlock struct {
+	address uintptr
+	by      origin
 }
 
 var (
-	sharedHeap  *memory.Heap
-	allocations map[uintptr]allocation // by the address that the program has
+	sharedHeap      *memory.Heap
+	allocations     map[uintptr]allocation // by the address that the program has
+	allocationCount uint64
+
+	latestFrees [64]freedBlock // a circle, to explain a second free
+	freeCount   int
 )
 
 func init() {
@@ -50,19 +60,48 @@ func mpiAllocMem(c *call, bytes int64, hints *info.Info) (uintptr, error) {
 		return 0, err
 	}
 	address := uintptr(memory.RoundUp(memory.Address(block), alignment))
-	allocations[address] = allocation{block, bytes, c.origin()}
+	allocationCount++
+	allocations[address] = allocation{block, bytes, c.origin(), allocationCount}
+	checker.Allocated(address, bytes, c.origin().checked())
 	return address, nil
 }
 
-func mpiFreeMem(base unsafe.Pointer) error {
+func mpiFreeMem(c *call, base unsafe.Pointer) error {
 	if base == nil {
 		return nil
 	}
-	a, live := allocations[uintptr(base)]
+	address := uintptr(base)
+	a, live := allocations[address]
 	if !live {
-		return mpierr.New(mpierr.Base, "%p was freed already, or did not come from MPI_Alloc_mem", base)
+		return notAllocated(address)
 	}
-	delete(allocations, uintptr(base))
+	if user, used := userOf(address, a.bytes); used {
+		return mpierr.New(mpierr.Base, "the block from %v is still in use by %s", a.origin, user)
+	}
+	delete(allocations, address)
 	sharedHeap.Free(a.block, ledger.AllocMem)
+	checker.Freed(address)
+	freeCount++
+	latestFrees[freeCount%len(latestFrees)] = freedBlock{address, c.origin()}
 	return nil
+}
+
+func notAllocated(address uintptr) error {
+	for age := range min(freeCount, len(latestFrees)) {
+		if freed := latestFrees[(freeCount-age)%len(latestFrees)]; freed.address == address {
+			return mpierr.New(mpierr.Base, "the block was freed already, by %v", freed.by)
+		}
+	}
+	return mpierr.New(mpierr.Base, "%#x was freed already, or did not come from MPI_Alloc_mem", address)
+}
+
+// userOf names the operation, window or attachment that uses any byte of a range.
+func userOf(address uintptr, bytes int64) (string, bool) {
+	for _, attached := range attachments {
+		space, _ := attached.Space()
+		if low := uintptr(memory.Address(space)); max(low, address) < min(low+uintptr(len(space)), address+uintptr(bytes)) {
+			return "buffered sends, until it is detached", true
+		}
+	}
+	return checker.UserOf(address, bytes)
 }

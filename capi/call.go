@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"math"
 	"sync"
 	"unsafe"
@@ -8,6 +9,7 @@ import (
 	"tallympi/capi/abi"
 	"tallympi/capi/api"
 	"tallympi/capi/bridge"
+	"tallympi/runtime/check/source"
 	"tallympi/runtime/mpierr"
 )
 
@@ -45,6 +47,14 @@ func (o origin) name() string {
 		return o.function.lookup().name + "_c"
 	}
 	return o.function.lookup().name
+}
+
+// String says what was called where, as reports do.
+func (o origin) String() string {
+	if o.site == 0 {
+		return o.name()
+	}
+	return cmp.Or(source.Escape(places.Origin(o.site).Call), o.name()) + " at " + placeOf(o.site)
 }
 
 func (c *call) origin() origin { return origin{c.function, c.site} }

@@ -24,5 +24,5 @@ func callMpiAllocMem(c *call) error {
 }
 
 func callMpiFreeMem(c *call) error {
-	return mpiFreeMem(c.pointer(0))
+	return mpiFreeMem(c, c.pointer(0))
 }

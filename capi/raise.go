@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -118,13 +117,7 @@ func (c *call) errhandlerArgument() *errhandler {
 }
 
 // abort ends the job for an error of this call.
-func (c *call) abort(err error) {
-	where := c.name()
-	if c.site != 0 {
-		where = cmp.Or(places.Origin(c.site).Call, where) + " at " + placeOf(c.site)
-	}
-	fatal(fmt.Errorf("%s: %w", where, err))
-}
+func (c *call) abort(err error) { fatal(fmt.Errorf("%v: %w", c.origin(), err)) }
 
 // fatal ends the job, with the error's class as its status. Any thread may call it.
 func fatal(err error) {

@@ -11,9 +11,12 @@ import (
 // UserOf returns the call that began a pending operation on any byte of a range, if there is one.
 // It works with no check on, and costs a look at each live request.
 func (c *Checker) UserOf(address uintptr, bytes int64) (place string, found bool) {
+	if bytes == 0 {
+		return "", false
+	}
 	wanted := span{address, address + uintptr(bytes)}
 	uses := func(b datatype.Buffer) bool {
-		return b.Type != nil && spanOf(b).meets(wanted) && piecesMeet(piecesOf(nil, b), []span{wanted})
+		return b.Type != nil && b.Size() > 0 && spanOf(b).meets(wanted) && piecesMeet(piecesOf(nil, b), []span{wanted})
 	}
 	for r := range c.Engine.Requests() {
 		if !r.Done() && (uses(r.Buffer()) || r.Operation() != nil && slices.ContainsFunc(buffersOf(r), uses)) {

@@ -63,7 +63,7 @@ func (e *Engine) Unfinished(handle uint32) *Request {
 // Requests yields the live requests, the library's own and the freed but pending ones too.
 func (e *Engine) Requests() iter.Seq[*Request] {
 	return func(yield func(*Request) bool) {
-		for slot := uint32(0); slot < e.lane.TicketCount; slot++ {
+		for slot := uint32(0); slot < e.lane.TicketCount && e.lane.Live > 0; slot++ {
 			if e.requests.tickets[slot].State != TicketFree && !yield(e.requests.at(slot)) {
 				return
 			}

@@ -131,7 +131,7 @@ func (j *Judge) askAll(topic string, number uint64) (asked int) {
 
 // release lets a program go on that has stopped only because the buffering check holds it.
 func (j *Judge) release(all states) {
-	const headline = "the program goes on only because MPI buffers its messages; without that,"
+	const headline = "the program would hang here if MPI did not buffer its messages"
 	j.found(all.finding(config.CheckBuffering.String(), headline, waits))
 	j.askAll(report.AskRelease, 0)
 	j.rounds.restart()

@@ -33,7 +33,7 @@ type Spot struct {
 
 func (s Spot) String() string {
 	if s.Call == "" {
-		return "a call at " + s.Place.String()
+		return "the call at " + s.Place.String()
 	}
 	return source.Escape(s.Call) + " at " + s.Place.String()
 }
