@@ -53,3 +53,17 @@ func copyWordPairs[W any](dst, src unsafe.Pointer, dstStride, srcStride, bytes, 
 		to, from = to+dstStride, from+srcStride
 	}
 }
+
+// Pack gathers the runs of s, which lie in memory and ascend, into the start of dst.
+func (s Series) Pack(dst, memory []byte) {
+	copyBlocks(unsafe.Pointer(&dst[:s.Size()][0]), s.within(memory), s.Length, s.Stride, s.Length, s.Count)
+}
+
+// Unpack is the inverse of Pack.
+func (s Series) Unpack(src, memory []byte) {
+	copyBlocks(s.within(memory), unsafe.Pointer(&src[:s.Size()][0]), s.Stride, s.Length, s.Length, s.Count)
+}
+
+func (s Series) within(memory []byte) unsafe.Pointer {
+	return unsafe.Pointer(&memory[s.At : s.At+(s.Count-1)*s.Stride+s.Length][0])
+}

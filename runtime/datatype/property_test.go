@@ -185,3 +185,9 @@ func TestExternalIsBigEndianFromAnyItem(t *testing.T) {
 		require.Equal(tr, want, got)
 	})
 }
+
+func TestAscendingMeansThatAddressesOnlyRise(t *testing.T) {
+	forAnyBuffer(t, func(tr *trial) {
+		require.Equal(tr, slices.IsSorted(tr.addresses) && !tr.overlaps(), tr.t.Order(tr.buffer.Count) == Ascending)
+	})
+}

@@ -2,51 +2,77 @@ package datatype
 
 import "iter"
 
+// A Series is Count runs of Length bytes, Stride apart, of which the first lies at At.
+type Series struct{ At, Length, Stride, Count int64 }
+
+// Size is the bytes in all the runs.
+func (s Series) Size() int64 { return s.Length * s.Count }
+
+// Series yields where the given range of the packed stream lies relative to Base, in the stream's order.
+func (b Buffer) Series(offset, bytes int64) iter.Seq[Series] {
+	return func(yield func(Series) bool) {
+		if bytes > 0 {
+			all := b.Type.items(b.Count)
+			all.eachSeries(0, offset, bytes, yield)
+		}
+	}
+}
+
+// eachSeries walks some bytes of s, after the first skip. It returns false if yield did.
+func (s *step) eachSeries(at, skip, bytes int64, yield func(Series) bool) bool {
+	at += s.offset
+	if skip > 0 {
+		at, skip = at+skip/s.bytes*s.stride, skip%s.bytes
+	}
+	for more := true; bytes > 0; skip = 0 {
+		length, count := min(s.bytes-skip, bytes), int64(1)
+		if s.body != nil {
+			more = s.body.eachSeries(at, skip, length, yield)
+		} else {
+			if length == s.bytes && s.count > 1 {
+				count = bytes / length
+			}
+			more = yield(Series{at + skip, length, s.stride, count})
+		}
+		if !more {
+			return false
+		}
+		at, bytes = at+count*s.stride, bytes-count*length
+	}
+	return true
+}
+
+func (p *program) eachSeries(at, skip, bytes int64, yield func(Series) bool) bool {
+	steps, skip := p.seek(skip)
+	for i := 0; bytes > 0; i, skip = i+1, 0 {
+		n := min(steps[i].size()-skip, bytes)
+		if !steps[i].eachSeries(at, skip, n, yield) {
+			return false
+		}
+		bytes -= n
+	}
+	return true
+}
+
 // Runs yields the displacement from Base and the length of each run of memory that holds the
 // given range of the packed stream, in the stream's order. Runs that touch are yielded as one.
 func (b Buffer) Runs(offset, bytes int64) iter.Seq2[int64, int64] {
-	return func(yield func(displacement, length int64) bool) { b.Type.eachRun(b.Count, offset, bytes, yield) }
-}
-
-func (t *Type) eachRun(count, offset, bytes int64, yield func(displacement, length int64) bool) {
-	if bytes == 0 {
-		return
-	}
-	w := walker{left: bytes}
-	all := t.items(count)
-	if w.step(&all, 0, offset, yield); w.length > 0 {
-		yield(w.start, w.length)
-	}
-}
-
-// A walker holds back each run until it knows that the next does not continue it.
-type walker struct {
-	start, length int64
-	left          int64
-}
-
-func (w *walker) step(s *step, at, skip int64, yield func(int64, int64) bool) {
-	var i int64
-	if skip > 0 {
-		i, skip = skip/s.bytes, skip%s.bytes
-	}
-	for at += s.offset + i*s.stride; i < s.count && w.left > 0; i, at, skip = i+1, at+s.stride, 0 {
-		if s.body != nil {
-			steps, skip := s.body.seek(skip)
-			for j := 0; j < len(steps) && w.left > 0; j, skip = j+1, 0 {
-				w.step(&steps[j], at, skip, yield)
+	return func(yield func(displacement, length int64) bool) {
+		// Each run is held back until the next is known not to continue it.
+		var start, length int64
+		for s := range b.Series(offset, bytes) {
+			for i := range s.Count {
+				if at := s.At + i*s.Stride; at != start+length {
+					if length > 0 && !yield(start, length) {
+						return
+					}
+					start, length = at, 0
+				}
+				length += s.Length
 			}
-			continue
 		}
-		if at+skip != w.start+w.length {
-			if w.length > 0 && !yield(w.start, w.length) {
-				*w = walker{}
-				return
-			}
-			w.start, w.length = at+skip, 0
+		if length > 0 {
+			yield(start, length)
 		}
-		n := min(s.bytes-skip, w.left)
-		w.length += n
-		w.left -= n
 	}
 }

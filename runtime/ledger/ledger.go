@@ -14,6 +14,7 @@ const (
 	Transport
 	Collectives
 	Checks
+	FileBuffers
 	AllocMem
 	Requests
 	Messages
@@ -41,6 +42,7 @@ func (p Purpose) String() string {
 		Transport:     "transport buffers",
 		Collectives:   "collective buffers",
 		Checks:        "records for checks",
+		FileBuffers:   "file buffers",
 		AllocMem:      "MPI_Alloc_mem blocks",
 		Requests:      "requests",
 		Messages:      "matched messages",
