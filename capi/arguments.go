@@ -40,7 +40,7 @@ func bufferOf(base unsafe.Pointer, count int64, t *datatype.Type) (datatype.Buff
 	}
 	switch {
 	case !t.Committed():
-		return buffer, mpierr.New(mpierr.Type, "%v has not been committed; call MPI_Type_commit first", t)
+		return buffer, checkCommitted(t)
 	case uintptr(base) > abi.InPlace || buffer.Size() == 0:
 	case isInPlace(base):
 		return buffer, mpierr.New(mpierr.Buffer, "MPI_IN_PLACE is not allowed for this buffer")
@@ -48,6 +48,13 @@ func bufferOf(base unsafe.Pointer, count int64, t *datatype.Type) (datatype.Buff
 		return buffer, mpierr.New(mpierr.Buffer, "the buffer for %d items of %v is a null pointer", count, t)
 	}
 	return buffer, nil
+}
+
+func checkCommitted(t *datatype.Type) error {
+	if !t.Committed() {
+		return mpierr.New(mpierr.Type, "%v has not been committed; call MPI_Type_commit first", t)
+	}
+	return nil
 }
 
 // array is the program's array, of a length that the frame does not give.

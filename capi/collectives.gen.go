@@ -2,6 +2,10 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+)
+
 var chapterCollectives = []function{
 	{"MPI_Allgather", running, callMpiAllgather},
 	{"MPI_Allgather_init", running, callMpiAllgatherInit},
@@ -57,12 +61,12 @@ var chapterCollectives = []function{
 	{"MPI_Neighbor_alltoallv_init", running, callMpiNeighborAlltoallvInit},
 	{"MPI_Neighbor_alltoallw", running, callMpiNeighborAlltoallw},
 	{"MPI_Neighbor_alltoallw_init", running, callMpiNeighborAlltoallwInit},
-	{"MPI_Op_commutative", running, nil},
-	{"MPI_Op_create", running, nil},
-	{"MPI_Op_free", running, nil},
+	{"MPI_Op_commutative", running, callMpiOpCommutative},
+	{"MPI_Op_create", running, callMpiOpCreate},
+	{"MPI_Op_free", running, callMpiOpFree},
 	{"MPI_Reduce", running, callMpiReduce},
 	{"MPI_Reduce_init", running, callMpiReduceInit},
-	{"MPI_Reduce_local", running, nil},
+	{"MPI_Reduce_local", running, callMpiReduceLocal},
 	{"MPI_Reduce_scatter", running, callMpiReduceScatter},
 	{"MPI_Reduce_scatter_block", running, callMpiReduceScatterBlock},
 	{"MPI_Reduce_scatter_block_init", running, callMpiReduceScatterBlockInit},
@@ -621,6 +625,52 @@ func callMpiNeighborAlltoallwInit(c *call) error {
 	return mpiNeighborAlltoallw(c.pointer(0), integerArray{c.pointer(1), "sendcounts", c.large()}, integerArray{c.pointer(2), "sdispls", true}, array[handle]{c.pointer(3), "sendtypes"}, c.pointer(4), integerArray{c.pointer(5), "recvcounts", c.large()}, integerArray{c.pointer(6), "rdispls", true}, array[handle]{c.pointer(7), "recvtypes"}, a8)
 }
 
+func callMpiOpCommutative(c *call) error {
+	a0, err := ops.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiOpCommutative(a0)
+	c.storeFlag(1, r1)
+	return nil
+}
+
+func callMpiOpCreate(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiOpCreate(c, c.callback(0, 0), c.args[1] != 0)
+	if err != nil {
+		return err
+	}
+	h2, err := ops.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiOpFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := ops.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiOpFree(a0); err != nil {
+		return err
+	}
+	if _, err := ops.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.OpNull
+	}
+	return nil
+}
+
 func callMpiReduce(c *call) error {
 	a6, err := c.collective(6, 1)
 	if err != nil {
@@ -638,6 +688,18 @@ func callMpiReduceInit(c *call) error {
 		return err
 	}
 	return mpiReduce(c.pointer(0), c.rawBuffer(1), c.handle(4), int(c.args[5]), a6)
+}
+
+func callMpiReduceLocal(c *call) error {
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	a4, err := ops.get(c.handle(4))
+	if err != nil {
+		return err
+	}
+	return mpiReduceLocal(c.pointer(0), a1, a4)
 }
 
 func callMpiReduceScatter(c *call) error {

@@ -2,53 +2,1001 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+)
+
 var chapterDatatypes = []function{
-	{"MPI_Get_address", stateless, nil},
-	{"MPI_Get_count", running, nil},
-	{"MPI_Get_elements", running, nil},
-	{"MPI_Get_elements_x", running, nil},
-	{"MPI_Pack", running, nil},
-	{"MPI_Pack_external", running, nil},
-	{"MPI_Pack_external_size", running, nil},
-	{"MPI_Pack_size", running, nil},
-	{"MPI_Type_commit", running, nil},
-	{"MPI_Type_contiguous", running, nil},
-	{"MPI_Type_create_darray", running, nil},
-	{"MPI_Type_create_f90_complex", running, nil},
-	{"MPI_Type_create_f90_integer", running, nil},
-	{"MPI_Type_create_f90_real", running, nil},
-	{"MPI_Type_create_hindexed", running, nil},
-	{"MPI_Type_create_hindexed_block", running, nil},
-	{"MPI_Type_create_hvector", running, nil},
-	{"MPI_Type_create_indexed_block", running, nil},
-	{"MPI_Type_create_resized", running, nil},
-	{"MPI_Type_create_struct", running, nil},
-	{"MPI_Type_create_subarray", running, nil},
-	{"MPI_Type_dup", running, nil},
-	{"MPI_Type_free", running, nil},
-	{"MPI_Type_get_contents", running, nil},
-	{"MPI_Type_get_envelope", running, nil},
-	{"MPI_Type_get_extent", running, nil},
-	{"MPI_Type_get_extent_x", running, nil},
-	{"MPI_Type_get_name", running, nil},
-	{"MPI_Type_get_true_extent", running, nil},
-	{"MPI_Type_get_true_extent_x", running, nil},
-	{"MPI_Type_get_value_index", running, nil},
-	{"MPI_Type_indexed", running, nil},
-	{"MPI_Type_match_size", running, nil},
-	{"MPI_Type_set_name", running, nil},
-	{"MPI_Type_size", running, nil},
-	{"MPI_Type_size_x", running, nil},
-	{"MPI_Type_vector", running, nil},
-	{"MPI_Unpack", running, nil},
-	{"MPI_Unpack_external", running, nil},
+	{"MPI_Get_address", stateless, callMpiGetAddress},
+	{"MPI_Get_count", running, callMpiGetCount},
+	{"MPI_Get_elements", running, callMpiGetElements},
+	{"MPI_Get_elements_x", running, callMpiGetElementsX},
+	{"MPI_Pack", running, callMpiPack},
+	{"MPI_Pack_external", running, callMpiPackExternal},
+	{"MPI_Pack_external_size", running, callMpiPackExternalSize},
+	{"MPI_Pack_size", running, callMpiPackSize},
+	{"MPI_Type_commit", running, callMpiTypeCommit},
+	{"MPI_Type_contiguous", running, callMpiTypeContiguous},
+	{"MPI_Type_create_darray", running, callMpiTypeCreateDarray},
+	{"MPI_Type_create_f90_complex", running, callMpiTypeCreateF90Complex},
+	{"MPI_Type_create_f90_integer", running, callMpiTypeCreateF90Integer},
+	{"MPI_Type_create_f90_real", running, callMpiTypeCreateF90Real},
+	{"MPI_Type_create_hindexed", running, callMpiTypeCreateHindexed},
+	{"MPI_Type_create_hindexed_block", running, callMpiTypeCreateHindexedBlock},
+	{"MPI_Type_create_hvector", running, callMpiTypeCreateHvector},
+	{"MPI_Type_create_indexed_block", running, callMpiTypeCreateIndexedBlock},
+	{"MPI_Type_create_resized", running, callMpiTypeCreateResized},
+	{"MPI_Type_create_struct", running, callMpiTypeCreateStruct},
+	{"MPI_Type_create_subarray", running, callMpiTypeCreateSubarray},
+	{"MPI_Type_dup", running, callMpiTypeDup},
+	{"MPI_Type_free", running, callMpiTypeFree},
+	{"MPI_Type_get_contents", running, callMpiTypeGetContents},
+	{"MPI_Type_get_envelope", running, callMpiTypeGetEnvelope},
+	{"MPI_Type_get_extent", running, callMpiTypeGetExtent},
+	{"MPI_Type_get_extent_x", running, callMpiTypeGetExtentX},
+	{"MPI_Type_get_name", running, callMpiTypeGetName},
+	{"MPI_Type_get_true_extent", running, callMpiTypeGetTrueExtent},
+	{"MPI_Type_get_true_extent_x", running, callMpiTypeGetTrueExtentX},
+	{"MPI_Type_get_value_index", running, callMpiTypeGetValueIndex},
+	{"MPI_Type_indexed", running, callMpiTypeIndexed},
+	{"MPI_Type_match_size", running, callMpiTypeMatchSize},
+	{"MPI_Type_set_name", running, callMpiTypeSetName},
+	{"MPI_Type_size", running, callMpiTypeSize},
+	{"MPI_Type_size_x", running, callMpiTypeSizeX},
+	{"MPI_Type_vector", running, callMpiTypeVector},
+	{"MPI_Unpack", running, callMpiUnpack},
+	{"MPI_Unpack_external", running, callMpiUnpackExternal},
 	{"MPI_Aint_add", running, nil},
 	{"MPI_Aint_diff", running, nil},
-	{"MPI_Address", stateless, nil},
-	{"MPI_Type_extent", running, nil},
-	{"MPI_Type_hindexed", running, nil},
-	{"MPI_Type_hvector", running, nil},
-	{"MPI_Type_lb", running, nil},
-	{"MPI_Type_struct", running, nil},
-	{"MPI_Type_ub", running, nil},
+	{"MPI_Address", stateless, callMpiAddress},
+	{"MPI_Type_extent", running, callMpiTypeExtent},
+	{"MPI_Type_hindexed", running, callMpiTypeHindexed},
+	{"MPI_Type_hvector", running, callMpiTypeHvector},
+	{"MPI_Type_lb", running, callMpiTypeLb},
+	{"MPI_Type_struct", running, callMpiTypeStruct},
+	{"MPI_Type_ub", running, callMpiTypeUb},
+}
+
+func callMpiGetAddress(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiGetAddress(uintptr(c.args[0]))
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiGetCount(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiGetCount((*status)(c.pointer(0)), a1)
+	c.storeInteger(2, c.large(), int64(r2))
+	return nil
+}
+
+func callMpiGetElements(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiGetElements((*status)(c.pointer(0)), a1)
+	c.storeInteger(2, c.large(), int64(r2))
+	return nil
+}
+
+func callMpiGetElementsX(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiGetElements((*status)(c.pointer(0)), a1)
+	c.storeInteger(2, true, int64(r2))
+	return nil
+}
+
+func callMpiPack(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(4) < 0 {
+		return c.negativeArgument(4)
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	a5 := c.loadInteger(5, c.large())
+	a6, err := comms.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	if err := mpiPack(a0, c.pointer(3), int64(c.args[4]), &a5, a6); err != nil {
+		return err
+	}
+	c.storeInteger(5, c.large(), a5)
+	return nil
+}
+
+func callMpiPackExternal(c *call) error {
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	return mpiPackExternal(c.cstring(0), a1, c.pointer(4), int64(c.args[5]), (*int64)(c.pointer(6)))
+}
+
+func callMpiPackExternalSize(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := datatypes.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiPackExternalSize(c.cstring(0), int64(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(3, true, int64(r3))
+	return nil
+}
+
+func callMpiPackSize(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	a2, err := comms.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiPackSize(int64(c.args[0]), a1, a2)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(3, c.large(), int64(r3))
+	return nil
+}
+
+func callMpiTypeCommit(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := datatypes.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	mpiTypeCommit(a0)
+	if _, err := datatypes.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.DatatypeNull
+	}
+	return nil
+}
+
+func callMpiTypeContiguous(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTypeContiguous(c, int64(c.args[0]), a1)
+	if err != nil {
+		return err
+	}
+	h2, err := datatypes.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiTypeCreateDarray(c *call) error {
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	a3, err := integerArray{c.pointer(3), "array_of_gsizes", c.large()}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	a4, err := integerArray{c.pointer(4), "array_of_distribs", false}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	a5, err := integerArray{c.pointer(5), "array_of_dargs", false}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	a6, err := integerArray{c.pointer(6), "array_of_psizes", false}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	a8, err := datatypes.get(c.handle(8))
+	if err != nil {
+		return err
+	}
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	r9, err := mpiTypeCreateDarray(c, int64(c.args[0]), int64(c.args[1]), int(c.args[2]), a3, a4, a5, a6, int64(c.args[7]), a8)
+	if err != nil {
+		return err
+	}
+	h9, err := datatypes.add(c, r9)
+	if err != nil {
+		return err
+	}
+	store(c, 9, h9)
+	return nil
+}
+
+func callMpiTypeCreateF90Complex(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTypeCreateF90Complex(int64(c.args[0]), int64(c.args[1]))
+	if err != nil {
+		return err
+	}
+	h2, err := datatypes.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiTypeCreateF90Integer(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTypeCreateF90Integer(int64(c.args[0]))
+	if err != nil {
+		return err
+	}
+	h1, err := datatypes.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiTypeCreateF90Real(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTypeCreateF90Real(int64(c.args[0]), int64(c.args[1]))
+	if err != nil {
+		return err
+	}
+	h2, err := datatypes.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiTypeCreateHindexed(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := integerArray{c.pointer(1), "array_of_blocklengths", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateHindexed(c, int(c.args[0]), a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeCreateHindexedBlock(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateHindexedBlock(c, int(c.args[0]), int64(c.args[1]), a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeCreateHvector(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateHvector(c, int64(c.args[0]), int64(c.args[1]), int64(c.args[2]), a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeCreateIndexedBlock(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := integerArray{c.pointer(2), "array_of_displacements", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateIndexedBlock(c, int(c.args[0]), int64(c.args[1]), a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeCreateResized(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiTypeCreateResized(c, a0, int64(c.args[1]), int64(c.args[2]))
+	if err != nil {
+		return err
+	}
+	h3, err := datatypes.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiTypeCreateStruct(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := integerArray{c.pointer(1), "array_of_blocklengths", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.getArray(array[handle]{c.pointer(3), "array_of_types"}, int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateStruct(c, int(c.args[0]), a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeCreateSubarray(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := integerArray{c.pointer(1), "array_of_sizes", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a2, err := integerArray{c.pointer(2), "array_of_subsizes", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := integerArray{c.pointer(3), "array_of_starts", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a5, err := datatypes.get(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiTypeCreateSubarray(c, int(c.args[0]), a1, a2, a3, int64(c.args[4]), a5)
+	if err != nil {
+		return err
+	}
+	h6, err := datatypes.add(c, r6)
+	if err != nil {
+		return err
+	}
+	store(c, 6, h6)
+	return nil
+}
+
+func callMpiTypeDup(c *call) error {
+	a0, err := datatypes.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTypeDup(c, a0)
+	if err != nil {
+		return err
+	}
+	store(c, 1, r1)
+	return nil
+}
+
+func callMpiTypeFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := datatypes.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiTypeFree(a0); err != nil {
+		return err
+	}
+	if _, err := datatypes.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.DatatypeNull
+	}
+	return nil
+}
+
+func callMpiTypeGetContents(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	if c.integer(4) < 0 {
+		return c.negativeArgument(4)
+	}
+	a5, err := array[int32]{c.pointer(5), "array_of_integers"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	a6, err := array[int64]{c.pointer(6), "array_of_addresses"}.take(int(c.args[2]))
+	if err != nil {
+		return err
+	}
+	a7, err := array[int64]{c.pointer(7), "array_of_large_counts"}.take(int(c.args[3]))
+	if err != nil {
+		return err
+	}
+	a8, err := array[handle]{c.pointer(8), "array_of_datatypes"}.take(int(c.args[4]))
+	if err != nil {
+		return err
+	}
+	return mpiTypeGetContents(c, a0, int(c.args[1]), int(c.args[2]), int(c.args[3]), int(c.args[4]), a5, a6, a7, a8)
+}
+
+func callMpiTypeGetEnvelope(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.large() && c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r1, r2, r3, r4, r5, err := mpiTypeGetEnvelope(c, a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, c.large(), int64(r1))
+	c.storeInteger(2, c.large(), int64(r2))
+	c.storeInteger(3, true, int64(r3))
+	c.storeInteger(4, c.large(), int64(r4))
+	c.storeInteger(5, false, int64(r5))
+	return nil
+}
+
+func callMpiTypeGetExtent(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2 := mpiTypeGetExtent(a0)
+	c.storeInteger(1, true, int64(r1))
+	c.storeInteger(2, true, int64(r2))
+	return nil
+}
+
+func callMpiTypeGetExtentX(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2 := mpiTypeGetExtent(a0)
+	c.storeInteger(1, true, int64(r1))
+	c.storeInteger(2, true, int64(r2))
+	return nil
+}
+
+func callMpiTypeGetName(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTypeGetName(c.handle(0), c.text(1, abi.MaxObjectName))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiTypeGetTrueExtent(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2 := mpiTypeGetTrueExtent(a0)
+	c.storeInteger(1, true, int64(r1))
+	c.storeInteger(2, true, int64(r2))
+	return nil
+}
+
+func callMpiTypeGetTrueExtentX(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2 := mpiTypeGetTrueExtent(a0)
+	c.storeInteger(1, true, int64(r1))
+	c.storeInteger(2, true, int64(r2))
+	return nil
+}
+
+func callMpiTypeGetValueIndex(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiTypeGetValueIndex(a0, a1)
+	h2, err := datatypes.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiTypeIndexed(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := integerArray{c.pointer(1), "array_of_blocklengths", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a2, err := integerArray{c.pointer(2), "array_of_displacements", c.large()}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeIndexed(c, int(c.args[0]), a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeMatchSize(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTypeMatchSize(int64(c.args[0]), int64(c.args[1]))
+	if err != nil {
+		return err
+	}
+	h2, err := datatypes.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiTypeSetName(c *call) error {
+	a0, err := datatypes.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	mpiTypeSetName(a0, c.cstring(1).String())
+	return nil
+}
+
+func callMpiTypeSize(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTypeSize(a0)
+	c.storeInteger(1, c.large(), int64(r1))
+	return nil
+}
+
+func callMpiTypeSizeX(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTypeSize(a0)
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiTypeVector(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeVector(c, int64(c.args[0]), int64(c.args[1]), int64(c.args[2]), a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiUnpack(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	a2 := c.loadInteger(2, c.large())
+	a3, err := c.rawBuffer(3).resolve()
+	if err != nil {
+		return err
+	}
+	a6, err := comms.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	if err := mpiUnpack(c.pointer(0), int64(c.args[1]), &a2, a3, a6); err != nil {
+		return err
+	}
+	c.storeInteger(2, c.large(), a2)
+	return nil
+}
+
+func callMpiUnpackExternal(c *call) error {
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	a4, err := c.rawBuffer(4).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiUnpackExternal(c.cstring(0), c.pointer(1), int64(c.args[2]), (*int64)(c.pointer(3)), a4)
+}
+
+func callMpiAddress(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiGetAddress(uintptr(c.args[0]))
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiTypeExtent(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTypeExtent(a0)
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiTypeHindexed(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := integerArray{c.pointer(1), "array_of_blocklengths", false}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateHindexed(c, int(c.args[0]), a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeHvector(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateHvector(c, int64(c.args[0]), int64(c.args[1]), int64(c.args[2]), a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeLb(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTypeLb(a0)
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiTypeStruct(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := integerArray{c.pointer(1), "array_of_blocklengths", false}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.getArray(array[handle]{c.pointer(3), "array_of_types"}, int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiTypeCreateStruct(c, int(c.args[0]), a1, a2, a3)
+	if err != nil {
+		return err
+	}
+	h4, err := datatypes.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiTypeUb(c *call) error {
+	a0, err := datatypes.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTypeUb(a0)
+	c.storeInteger(1, true, int64(r1))
+	return nil
 }

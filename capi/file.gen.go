@@ -2,61 +2,848 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+	"tallympi/runtime/file"
+)
+
 var chapterFile = []function{
-	{"MPI_File_close", running, nil},
-	{"MPI_File_delete", running, nil},
-	{"MPI_File_get_amode", running, nil},
-	{"MPI_File_get_atomicity", running, nil},
-	{"MPI_File_get_byte_offset", running, nil},
-	{"MPI_File_get_group", running, nil},
-	{"MPI_File_get_info", running, nil},
-	{"MPI_File_get_position", running, nil},
-	{"MPI_File_get_position_shared", running, nil},
-	{"MPI_File_get_size", running, nil},
-	{"MPI_File_get_type_extent", running, nil},
-	{"MPI_File_get_view", running, nil},
-	{"MPI_File_iread", running, nil},
-	{"MPI_File_iread_all", running, nil},
-	{"MPI_File_iread_at", running, nil},
-	{"MPI_File_iread_at_all", running, nil},
-	{"MPI_File_iread_shared", running, nil},
-	{"MPI_File_iwrite", running, nil},
-	{"MPI_File_iwrite_all", running, nil},
-	{"MPI_File_iwrite_at", running, nil},
-	{"MPI_File_iwrite_at_all", running, nil},
-	{"MPI_File_iwrite_shared", running, nil},
-	{"MPI_File_open", running, nil},
-	{"MPI_File_preallocate", running, nil},
-	{"MPI_File_read", running, nil},
-	{"MPI_File_read_all", running, nil},
-	{"MPI_File_read_all_begin", running, nil},
-	{"MPI_File_read_all_end", running, nil},
-	{"MPI_File_read_at", running, nil},
-	{"MPI_File_read_at_all", running, nil},
-	{"MPI_File_read_at_all_begin", running, nil},
-	{"MPI_File_read_at_all_end", running, nil},
-	{"MPI_File_read_ordered", running, nil},
-	{"MPI_File_read_ordered_begin", running, nil},
-	{"MPI_File_read_ordered_end", running, nil},
-	{"MPI_File_read_shared", running, nil},
-	{"MPI_File_seek", running, nil},
-	{"MPI_File_seek_shared", running, nil},
-	{"MPI_File_set_atomicity", running, nil},
-	{"MPI_File_set_info", running, nil},
-	{"MPI_File_set_size", running, nil},
-	{"MPI_File_set_view", running, nil},
-	{"MPI_File_sync", running, nil},
-	{"MPI_File_write", running, nil},
-	{"MPI_File_write_all", running, nil},
-	{"MPI_File_write_all_begin", running, nil},
-	{"MPI_File_write_all_end", running, nil},
-	{"MPI_File_write_at", running, nil},
-	{"MPI_File_write_at_all", running, nil},
-	{"MPI_File_write_at_all_begin", running, nil},
-	{"MPI_File_write_at_all_end", running, nil},
-	{"MPI_File_write_ordered", running, nil},
-	{"MPI_File_write_ordered_begin", running, nil},
-	{"MPI_File_write_ordered_end", running, nil},
-	{"MPI_File_write_shared", running, nil},
-	{"MPI_Register_datarep", running, nil},
+	{"MPI_File_close", running, callMpiFileClose},
+	{"MPI_File_delete", running, callMpiFileDelete},
+	{"MPI_File_get_amode", running, callMpiFileGetAmode},
+	{"MPI_File_get_atomicity", running, callMpiFileGetAtomicity},
+	{"MPI_File_get_byte_offset", running, callMpiFileGetByteOffset},
+	{"MPI_File_get_group", running, callMpiFileGetGroup},
+	{"MPI_File_get_info", running, callMpiFileGetInfo},
+	{"MPI_File_get_position", running, callMpiFileGetPosition},
+	{"MPI_File_get_position_shared", running, callMpiFileGetPositionShared},
+	{"MPI_File_get_size", running, callMpiFileGetSize},
+	{"MPI_File_get_type_extent", running, callMpiFileGetTypeExtent},
+	{"MPI_File_get_view", running, callMpiFileGetView},
+	{"MPI_File_iread", running, callMpiFileIread},
+	{"MPI_File_iread_all", running, callMpiFileIreadAll},
+	{"MPI_File_iread_at", running, callMpiFileIreadAt},
+	{"MPI_File_iread_at_all", running, callMpiFileIreadAtAll},
+	{"MPI_File_iread_shared", running, callMpiFileIreadShared},
+	{"MPI_File_iwrite", running, callMpiFileIwrite},
+	{"MPI_File_iwrite_all", running, callMpiFileIwriteAll},
+	{"MPI_File_iwrite_at", running, callMpiFileIwriteAt},
+	{"MPI_File_iwrite_at_all", running, callMpiFileIwriteAtAll},
+	{"MPI_File_iwrite_shared", running, callMpiFileIwriteShared},
+	{"MPI_File_open", running, callMpiFileOpen},
+	{"MPI_File_preallocate", running, callMpiFilePreallocate},
+	{"MPI_File_read", running, callMpiFileRead},
+	{"MPI_File_read_all", running, callMpiFileReadAll},
+	{"MPI_File_read_all_begin", running, callMpiFileReadAllBegin},
+	{"MPI_File_read_all_end", running, callMpiFileReadAllEnd},
+	{"MPI_File_read_at", running, callMpiFileReadAt},
+	{"MPI_File_read_at_all", running, callMpiFileReadAtAll},
+	{"MPI_File_read_at_all_begin", running, callMpiFileReadAtAllBegin},
+	{"MPI_File_read_at_all_end", running, callMpiFileReadAtAllEnd},
+	{"MPI_File_read_ordered", running, callMpiFileReadOrdered},
+	{"MPI_File_read_ordered_begin", running, callMpiFileReadOrderedBegin},
+	{"MPI_File_read_ordered_end", running, callMpiFileReadOrderedEnd},
+	{"MPI_File_read_shared", running, callMpiFileReadShared},
+	{"MPI_File_seek", running, callMpiFileSeek},
+	{"MPI_File_seek_shared", running, callMpiFileSeekShared},
+	{"MPI_File_set_atomicity", running, callMpiFileSetAtomicity},
+	{"MPI_File_set_info", running, callMpiFileSetInfo},
+	{"MPI_File_set_size", running, callMpiFileSetSize},
+	{"MPI_File_set_view", running, callMpiFileSetView},
+	{"MPI_File_sync", running, callMpiFileSync},
+	{"MPI_File_write", running, callMpiFileWrite},
+	{"MPI_File_write_all", running, callMpiFileWriteAll},
+	{"MPI_File_write_all_begin", running, callMpiFileWriteAllBegin},
+	{"MPI_File_write_all_end", running, callMpiFileWriteAllEnd},
+	{"MPI_File_write_at", running, callMpiFileWriteAt},
+	{"MPI_File_write_at_all", running, callMpiFileWriteAtAll},
+	{"MPI_File_write_at_all_begin", running, callMpiFileWriteAtAllBegin},
+	{"MPI_File_write_at_all_end", running, callMpiFileWriteAtAllEnd},
+	{"MPI_File_write_ordered", running, callMpiFileWriteOrdered},
+	{"MPI_File_write_ordered_begin", running, callMpiFileWriteOrderedBegin},
+	{"MPI_File_write_ordered_end", running, callMpiFileWriteOrderedEnd},
+	{"MPI_File_write_shared", running, callMpiFileWriteShared},
+	{"MPI_Register_datarep", running, callMpiRegisterDatarep},
+}
+
+func callMpiFileClose(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := files.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiFileClose(a0); err != nil {
+		return err
+	}
+	if _, err := files.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.FileNull
+	}
+	return nil
+}
+
+func callMpiFileDelete(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiFileDelete(c.cstring(0).String(), a1)
+}
+
+func callMpiFileGetAmode(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiFileGetAmode(a0)
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiFileGetAtomicity(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiFileGetAtomicity(a0)
+	c.storeFlag(1, r1)
+	return nil
+}
+
+func callMpiFileGetByteOffset(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiFileGetByteOffset(a0, int64(c.args[1]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, true, int64(r2))
+	return nil
+}
+
+func callMpiFileGetGroup(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiFileGetGroup(a0)
+	h1, err := groups.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiFileGetInfo(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiFileGetInfo(a0)
+	h1, err := infos.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiFileGetPosition(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiFileGetPosition(a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiFileGetPositionShared(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiFileGetPositionShared(a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiFileGetSize(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiFileGetSize(a0)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiFileGetTypeExtent(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiFileGetTypeExtent(a0, a1)
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, true, int64(r2))
+	return nil
+}
+
+func callMpiFileGetView(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r1, r2, r3 := mpiFileGetView(a0, c.text(4, abi.MaxDatarepString))
+	c.storeInteger(1, true, int64(r1))
+	h2, err := datatypes.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	h3, err := datatypes.add(c, r3)
+	if err != nil {
+		return err
+	}
+	store(c, 3, h3)
+	return nil
+}
+
+func callMpiFileIread(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiFileIread(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiFileIreadAll(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiFileIreadAll(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiFileIreadAt(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiFileIreadAt(c, a0, int64(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	store(c, 5, r5)
+	return nil
+}
+
+func callMpiFileIreadAtAll(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiFileIreadAtAll(c, a0, int64(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	store(c, 5, r5)
+	return nil
+}
+
+func callMpiFileIreadShared(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiFileIreadShared(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiFileIwrite(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiFileIwrite(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiFileIwriteAll(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiFileIwriteAll(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiFileIwriteAt(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiFileIwriteAt(c, a0, int64(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	store(c, 5, r5)
+	return nil
+}
+
+func callMpiFileIwriteAtAll(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiFileIwriteAtAll(c, a0, int64(c.args[1]), a2)
+	if err != nil {
+		return err
+	}
+	store(c, 5, r5)
+	return nil
+}
+
+func callMpiFileIwriteShared(c *call) error {
+	a0, err := files.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiFileIwriteShared(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiFileOpen(c *call) error {
+	a0, err := comms.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	a3, err := infos.getOrNil(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiFileOpen(a0, c.cstring(1).String(), file.Mode(c.args[2]), a3)
+	if err != nil {
+		return err
+	}
+	h4, err := files.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiFilePreallocate(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFilePreallocate(a0, int64(c.args[1]))
+}
+
+func callMpiFileRead(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileRead(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiFileReadAll(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadAll(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiFileReadAllBegin(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadAllBegin(a0, a1)
+}
+
+func callMpiFileReadAllEnd(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileReadAllEnd(a0, uintptr(c.args[1]), (*status)(c.pointer(2)))
+}
+
+func callMpiFileReadAt(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadAt(a0, int64(c.args[1]), a2, (*status)(c.pointer(5)))
+}
+
+func callMpiFileReadAtAll(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadAtAll(a0, int64(c.args[1]), a2, (*status)(c.pointer(5)))
+}
+
+func callMpiFileReadAtAllBegin(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadAtAllBegin(a0, int64(c.args[1]), a2)
+}
+
+func callMpiFileReadAtAllEnd(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileReadAtAllEnd(a0, uintptr(c.args[1]), (*status)(c.pointer(2)))
+}
+
+func callMpiFileReadOrdered(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadOrdered(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiFileReadOrderedBegin(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadOrderedBegin(a0, a1)
+}
+
+func callMpiFileReadOrderedEnd(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileReadOrderedEnd(a0, uintptr(c.args[1]), (*status)(c.pointer(2)))
+}
+
+func callMpiFileReadShared(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileReadShared(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiFileSeek(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileSeek(a0, int64(c.args[1]), file.Whence(c.args[2]))
+}
+
+func callMpiFileSeekShared(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileSeekShared(a0, int64(c.args[1]), file.Whence(c.args[2]))
+}
+
+func callMpiFileSetAtomicity(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileSetAtomicity(a0, c.args[1] != 0)
+}
+
+func callMpiFileSetInfo(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiFileSetInfo(a0, a1)
+}
+
+func callMpiFileSetSize(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileSetSize(a0, int64(c.args[1]))
+}
+
+func callMpiFileSetView(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := datatypes.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	a5, err := infos.getOrNil(c.handle(5))
+	if err != nil {
+		return err
+	}
+	return mpiFileSetView(a0, int64(c.args[1]), a2, a3, c.cstring(4), a5)
+}
+
+func callMpiFileSync(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileSync(a0)
+}
+
+func callMpiFileWrite(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWrite(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiFileWriteAll(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteAll(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiFileWriteAllBegin(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteAllBegin(a0, a1)
+}
+
+func callMpiFileWriteAllEnd(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteAllEnd(a0, uintptr(c.args[1]), (*status)(c.pointer(2)))
+}
+
+func callMpiFileWriteAt(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteAt(a0, int64(c.args[1]), a2, (*status)(c.pointer(5)))
+}
+
+func callMpiFileWriteAtAll(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteAtAll(a0, int64(c.args[1]), a2, (*status)(c.pointer(5)))
+}
+
+func callMpiFileWriteAtAllBegin(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := c.rawBuffer(2).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteAtAllBegin(a0, int64(c.args[1]), a2)
+}
+
+func callMpiFileWriteAtAllEnd(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteAtAllEnd(a0, uintptr(c.args[1]), (*status)(c.pointer(2)))
+}
+
+func callMpiFileWriteOrdered(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteOrdered(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiFileWriteOrderedBegin(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteOrderedBegin(a0, a1)
+}
+
+func callMpiFileWriteOrderedEnd(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteOrderedEnd(a0, uintptr(c.args[1]), (*status)(c.pointer(2)))
+}
+
+func callMpiFileWriteShared(c *call) error {
+	a0, err := files.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := c.rawBuffer(1).resolve()
+	if err != nil {
+		return err
+	}
+	return mpiFileWriteShared(a0, a1, (*status)(c.pointer(4)))
+}
+
+func callMpiRegisterDatarep(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiRegisterDatarep(c, c.cstring(0).String(), c.callback(1, 16), c.callback(2, 16), c.callback(3, 17), uintptr(c.args[4]))
 }

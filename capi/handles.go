@@ -188,6 +188,13 @@ func (t *table[T]) remove(e *entry[T]) error {
 	return nil
 }
 
+// discard removes a handle that the library made for itself, unless a callback has freed it.
+func (t *table[T]) discard(h handle) {
+	if e := t.lookup(h); e != nil {
+		_ = t.remove(e) // it is live, and not predefined
+	}
+}
+
 // all yields what the program has made and not freed.
 func (t *table[T]) all() iter.Seq[*entry[T]] {
 	return func(yield func(*entry[T]) bool) {

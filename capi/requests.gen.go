@@ -17,8 +17,8 @@ var chapterRequests = []function{
 	{"MPI_Status_get_source", running, callMpiStatusGetSource},
 	{"MPI_Status_get_tag", running, callMpiStatusGetTag},
 	{"MPI_Status_set_cancelled", running, callMpiStatusSetCancelled},
-	{"MPI_Status_set_elements", running, nil},
-	{"MPI_Status_set_elements_x", running, nil},
+	{"MPI_Status_set_elements", running, callMpiStatusSetElements},
+	{"MPI_Status_set_elements_x", running, callMpiStatusSetElementsX},
 	{"MPI_Status_set_error", running, callMpiStatusSetError},
 	{"MPI_Status_set_source", running, callMpiStatusSetSource},
 	{"MPI_Status_set_tag", running, callMpiStatusSetTag},
@@ -179,6 +179,31 @@ func callMpiStatusSetCancelled(c *call) error {
 	}
 	mpiStatusSetCancelled((*status)(c.pointer(0)), c.args[1] != 0)
 	return nil
+}
+
+func callMpiStatusSetElements(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	return mpiStatusSetElements((*status)(c.pointer(0)), a1, int64(c.args[2]))
+}
+
+func callMpiStatusSetElementsX(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := datatypes.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiStatusSetElements((*status)(c.pointer(0)), a1, int64(c.args[2]))
 }
 
 func callMpiStatusSetError(c *call) error {

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"cmp"
+	"unsafe"
+
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/op"
+)
+
+func mpiOpCreate(c *call, function callback, commutative bool) (*op.Op, error) {
+	if function.isNull() {
+		return nil, nullPointer("user_fn")
+	}
+	reduce, maker := function.reducer(), *c
+	return op.User(func(in, inout unsafe.Pointer, count int64, t *datatype.Type) {
+		withHandle(&maker, t, func(t *datatype.Type) { reduce(in, inout, count, t) })
+	}, commutative), nil
+}
+
+func mpiOpFree(o *entry[op.Op]) error { return ops.remove(o) }
+
+func mpiOpCommutative(o *op.Op) bool { return o.Commutative() }
+
+func mpiReduceLocal(in unsafe.Pointer, inout datatype.Buffer, o *op.Op) error {
+	_, err := bufferOf(in, inout.Count, inout.Type)
+	if err = cmp.Or(err, o.Check(inout.Type)); err != nil {
+		return err
+	}
+	if in == inout.Base && inout.Size() > 0 {
+		return mpierr.New(mpierr.Buffer, "the two buffers are the same one")
+	}
+	o.Apply(in, inout.Base, inout.Count, inout.Type)
+	return nil
+}

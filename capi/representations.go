@@ -1,0 +1,81 @@
+package main
+
+import (
+	"unsafe"
+
+	"tallympi/capi/abi"
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/file"
+	"tallympi/runtime/mpierr"
+)
+
+var representations = map[string]*file.Representation{
+	file.Native.Name: file.Native, file.Internal.Name: file.Internal, file.External32.Name: file.External32,
+}
+
+func findRepresentation(name string) (*file.Representation, error) {
+	if r := representations[name]; r != nil {
+		return r, nil
+	}
+	return nil, mpierr.New(mpierr.UnsupportedDatarep, "the data representation %q has not been registered", name)
+}
+
+func mpiRegisterDatarep(c *call, name string, read, write, extent callback, state uintptr) error {
+	c.blame(abi.FileNull)
+	switch {
+	case name == "" || len(name) >= abi.MaxDatarepString:
+		return mpierr.New(mpierr.Arg, "the name of a data representation must have 1 to %d characters, not %d",
+			abi.MaxDatarepString-1, len(name))
+	case representations[name] != nil:
+		return mpierr.New(mpierr.DupDatarep, "the data representation %q is registered already", name)
+	case extent.isNull():
+		return nullPointer("dtype_file_extent_fn")
+	}
+	u := &userRepresentation{name: name, maker: *c, state: state, extent: extent, sizes: map[*datatype.Type]int64{}}
+	representations[name] = &file.Representation{
+		Name: name, SizeOf: u.sizeOf,
+		Conversions: [2]file.Conversion{file.Read: u.conversion(read), file.Write: u.conversion(write)},
+	}
+	return nil
+}
+
+type userRepresentation struct {
+	name   string
+	maker  call
+	state  uintptr
+	extent callback
+	sizes  map[*datatype.Type]int64 // that extent has given, to basic types
+}
+
+func (u *userRepresentation) sizeOf(basic *datatype.Type) (int64, error) {
+	if size, ok := u.sizes[basic]; ok {
+		return size, nil
+	}
+	switch size, err := u.extent.fileExtent(handle(basic.Handle), u.state); {
+	case err != nil:
+		return 0, mpierr.New(mpierr.Conversion, "the extent function of %q failed for %v: %w", u.name, basic, err)
+	case size == abi.Undefined:
+		return 0, mpierr.New(mpierr.ValueTooLarge, "the extent function of %q cannot give the extent of %v", u.name, basic)
+	case size < 1 || size > file.MaxStoredSize:
+		return 0, mpierr.New(mpierr.Conversion, "the extent function of %q gives %v %d bytes, but must give 1 to %d",
+			u.name, basic, size, file.MaxStoredSize)
+	default:
+		u.sizes[basic] = size
+		return size, nil
+	}
+}
+
+func (u *userRepresentation) conversion(function callback) file.Conversion {
+	if function.isNull() {
+		return nil
+	}
+	return func(buffer datatype.Buffer, stored []byte, skip, count int64) (err error) {
+		withHandle(&u.maker, buffer.Type, func(t *datatype.Type) {
+			err = function.convertData(buffer.Base, handle(t.Handle), count, unsafe.Pointer(&stored[0]), skip, u.state)
+		})
+		if err != nil {
+			return mpierr.New(mpierr.Conversion, "a conversion function of %q failed: %w", u.name, err)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,200 @@
+package file
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const closed = -1
+
+// system is an open file as the kernel knows it.
+type system struct {
+	name       string // as the program gave it
+	path       string // still right after a change of directory
+	descriptor int
+	readable   bool
+	// local says that all ranks see the file through one page cache, where locks are cheap.
+	local bool
+	// unsynced says that this rank may have made the file, and its directory has not been synced since.
+	unsynced bool
+}
+
+// pathOf drops the prefix by which other MPI libraries let a name choose a file system.
+func pathOf(name string) string {
+	prefix, path, found := strings.Cut(name, ":")
+	if found && slices.Contains([]string{"ufs", "nfs", "xfs", "lustre", "gpfs", "panfs", "beegfs"}, prefix) {
+		return path
+	}
+	return name
+}
+
+// retry repeats a system call that one of the host's signals interrupted.
+func retry(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+func (s *system) open(mode Mode, permissions uint32) error {
+	path := pathOf(s.name)
+	try := func(direction int) error {
+		return retry(func() (err error) {
+			// O_NONBLOCK keeps a FIFO from holding up the job.
+			s.descriptor, err = unix.Open(path, direction|mode.creationFlags()|unix.O_CLOEXEC|unix.O_NONBLOCK, permissions)
+			s.readable = direction != unix.O_WRONLY
+			return err
+		})
+	}
+	var err error
+	if mode&ReadOnly != 0 {
+		err = try(unix.O_RDONLY)
+	} else if err = try(unix.O_RDWR); errors.Is(err, unix.EACCES) && mode&WriteOnly != 0 {
+		err = try(unix.O_WRONLY) // reading only serves to sieve
+	}
+	if err == nil {
+		err = s.examine()
+	}
+	if s.path, s.unsynced = path, mode&Create != 0; !filepath.IsAbs(path) {
+		if directory, err := unix.Getwd(); err == nil {
+			s.path = directory + "/" + path
+		}
+	}
+	return systemError("open", s.name, err)
+}
+
+func (s *system) examine() error {
+	var file unix.Stat_t
+	if err := unix.Fstat(s.descriptor, &file); err != nil {
+		return err
+	}
+	if file.Mode&unix.S_IFMT == unix.S_IFDIR {
+		return unix.EISDIR
+	}
+	var volume unix.Statfs_t
+	s.local = file.Mode&unix.S_IFMT == unix.S_IFREG && unix.Fstatfs(s.descriptor, &volume) == nil && slices.Contains([]int64{
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC,
+	}, volume.Type)
+	return nil
+}
+
+func (s *system) close() error {
+	descriptor := s.descriptor
+	if s.descriptor = closed; descriptor == closed {
+		return nil
+	}
+	return systemError("close", s.name, unix.Close(descriptor))
+}
+
+func remove(path string) error { return systemError("delete", path, unix.Unlink(path)) }
+
+func (s *system) size() (int64, error) {
+	var file unix.Stat_t
+	err := unix.Fstat(s.descriptor, &file)
+	return file.Size, systemError("find the size of", s.name, err)
+}
+
+func (s *system) truncate(size int64) error {
+	return systemError("resize", s.name, retry(func() error { return unix.Ftruncate(s.descriptor, size) }))
+}
+
+func (s *system) allocate(size int64) error {
+	if size == 0 {
+		return nil
+	}
+	err := retry(func() error { return unix.Fallocate(s.descriptor, 0, 0, size) })
+	if !errors.Is(err, unix.EOPNOTSUPP) {
+		return systemError("allocate space for", s.name, err)
+	}
+	zeros := make([]byte, 64<<10)
+	end, err := s.size()
+	for ; end < size && err == nil; end += int64(len(zeros)) {
+		_, err = s.move(Write, zeros[:min(int64(len(zeros)), size-end)], end)
+	}
+	return err
+}
+
+func (s *system) sync() error {
+	err := flush(s.descriptor)
+	if err == nil && s.unsynced {
+		// A directory that this user may not read cannot be synced.
+		parent, _ := filepath.Split(s.path)
+		if directory, denied := unix.Open(parent, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); denied == nil {
+			err = flush(directory)
+			_ = unix.Close(directory)
+		}
+		s.unsynced = err != nil
+	}
+	return systemError("sync", s.name, err)
+}
+
+// flush accepts devices that have nothing to sync.
+func flush(descriptor int) error {
+	if err := retry(func() error { return unix.Fsync(descriptor) }); !errors.Is(err, unix.EINVAL) {
+		return err
+	}
+	return nil
+}
+
+// move reads or writes all of data. Without an error, only the end of the file cuts it short.
+func (s *system) move(direction Direction, data []byte, offset int64) (moved int64, err error) {
+	call := unix.Pread
+	if direction == Write {
+		call = unix.Pwrite
+	}
+	for moved < int64(len(data)) {
+		switch n, err := call(s.descriptor, data[moved:], offset+moved); {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return moved, systemError(direction.String(), s.name, err)
+		case n > 0:
+			moved += int64(n)
+		case direction == Write:
+			return moved, systemError(direction.String(), s.name, unix.ENOSPC)
+		default:
+			return moved, nil
+		}
+	}
+	return moved, nil
+}
+
+// readOrZero fills data, with zeros where the file has ended, and returns how much came from the file.
+func (s *system) readOrZero(data []byte, offset int64) (int64, error) {
+	n, err := s.move(Read, data, offset)
+	clear(data[n:])
+	return n, err
+}
+
+// lock waits for a range of the file. The lock belongs to the descriptor, so the program's own locks stay as they are.
+func (s *system) lock(direction Direction, start, end int64) error {
+	wanted := unix.Flock_t{Type: unix.F_RDLCK, Start: start, Len: end - start}
+	if direction == Write {
+		wanted.Type = unix.F_WRLCK
+	}
+	return systemError("lock", s.name,
+		retry(func() error { return unix.FcntlFlock(uintptr(s.descriptor), unix.F_OFD_SETLKW, &wanted) }))
+}
+
+// lockAmongRanks is lock for writing, but gives up if a process's own kind of lock is in the way:
+// that may be the calling program's.
+func (s *system) lockAmongRanks(start, end int64) bool {
+	wanted := unix.Flock_t{Type: unix.F_WRLCK, Start: start, Len: end - start}
+	if unix.FcntlFlock(uintptr(s.descriptor), unix.F_OFD_SETLK, &wanted) == nil {
+		return true
+	}
+	if unix.FcntlFlock(uintptr(s.descriptor), unix.F_OFD_GETLK, &wanted) != nil || wanted.Type != unix.F_UNLCK && wanted.Pid != -1 {
+		return false
+	}
+	return s.lock(Write, start, end) == nil
+}
+
+func (s *system) unlock() {
+	// Dropping all of a descriptor's locks needs no resource, so it cannot fail.
+	_ = unix.FcntlFlock(uintptr(s.descriptor), unix.F_OFD_SETLK, &unix.Flock_t{Type: unix.F_UNLCK})
+}
