@@ -136,9 +136,17 @@ func findOption(name string) (Option, bool) {
 // isOptional says that the option's value, if it has one, is attached with =.
 func (o Option) isOptional() bool { return strings.HasPrefix(o.Values, "[=") }
 
-// arity allows NAME=VALUE for NAME VALUE.
-func (o Option) arity(args []string) int {
-	n := len(strings.Fields(o.Values))
+// Arity is how many arguments follow the option.
+func (o Option) Arity() int {
+	if o.isOptional() {
+		return 0
+	}
+	return len(strings.Fields(o.Values))
+}
+
+// takes allows NAME=VALUE for NAME VALUE.
+func (o Option) takes(args []string) int {
+	n := o.Arity()
 	if n == 2 && len(args) > 0 && strings.Contains(args[0], "=") {
 		return 1
 	}

@@ -100,9 +100,9 @@ func (p *parser) options(args []string) ([]string, error) {
 			word, _, _ = strings.Cut(word, "=")
 			args = append([]string{attached}, args...)
 		}
-		n := o.arity(args)
-		if o.isOptional() && !hasAttached {
-			n = 0
+		n := o.takes(args)
+		if o.isOptional() && hasAttached {
+			n = 1
 		}
 		switch {
 		case hasAttached && n == 0:

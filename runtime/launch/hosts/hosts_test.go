@@ -1,0 +1,124 @@
+package hosts
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+)
+
+func TestEverySpellingOfAFileReadsAlike(t *testing.T) {
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("a:4\r\nb:2\r\n")
+	require.NoError(t, err)
+	for _, text := range []string{
+		"a:4\nb:2\n", "a slots=4\nb slots=2", "a\na\nb\na\nb\na\n", "\ufeffa:4\r\nb:2\r\n", "a:4\rb:2\r", wide,
+		"# ours\n\n  a\tSLOTS = 4  # big\n\nb cpu=2\n", "a:4,b:2\n", "a : 4\nb: 2\n", "a:3\nb:2\na\n", "a\u00a0slots=4\nb:2",
+	} {
+		list, err := Read(strings.NewReader(text), 1)
+		require.NoError(t, err, "%q", text)
+		assert.Equal(t, List{{Name: "a", Slots: 4}, {Name: "b", Slots: 2}}, list, "%q", text)
+	}
+}
+
+func TestEntries(t *testing.T) {
+	for text, want := range map[string]List{
+		"a":                     {{"a", EveryCore, 0}},
+		"a max-slots=3":         {{"a", 3, 3}},
+		"a slots=2 max_slots=3": {{"a", 2, 3}},
+		"a:2 user=me":           {{"me@a", 2, 0}},
+		"fd00::1":               {{"fd00::1", EveryCore, 0}},
+		"[fd00::1]:2":           {{"fd00::1", 2, 0}},
+		"10.0.0.1:2":            {{"10.0.0.1", 2, 0}},
+		"n[09-10,3]:2":          {{"n09", 2, 0}, {"n10", 2, 0}, {"n3", 2, 0}},
+		"r[1-2]n[1]:*":          {{"r1n1", EveryCore, 0}, {"r2n1", EveryCore, 0}},
+	} {
+		list, err := Read(strings.NewReader(text), EveryCore)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, list, text)
+	}
+}
+
+func TestMistakesNameTheirLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"# nothing\n":              "no host is named",
+		"a\nb slot=2":              `line 2: unknown key after the host "b": expected slots, max_slots, cpu, count, user or username; did you mean slots?`,
+		"a\r\n\r\nb:0":             `line 3: the host "b" has "0" slots`,
+		"a:99999999999":            "expected a number from 1 to",
+		"a 4":                      `"4" after the host "a" is not understood`,
+		"a slots=4 max_slots=2":    "more than its max_slots",
+		"-v":                       `"-v" is not a host name`,
+		"a;b":                      `"a;b" is not a host name`,
+		"n[1-":                     "is not a range",
+		"n[1-999999999]":           "is not a range of up to",
+		"n[1-999][1-999]":          "is not a range of up to",
+		"a[1-60000]\nb[1-60000]\n": "line 2: there are more than 65536 hosts",
+	} {
+		_, err := Read(strings.NewReader(text), 1)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := ReadFile("/dev/zero", 1)
+	assert.ErrorContains(t, err, "/dev/zero: it is longer than")
+}
+
+func TestSlurmAllocations(t *testing.T) {
+	list, err := Allocated([]string{"SLURM_JOB_NODELIST=n[1-2,4],gpu", "SLURM_TASKS_PER_NODE=2(x3),1"})
+	require.NoError(t, err)
+	assert.Equal(t, List{{"n1", 2, 0}, {"n2", 2, 0}, {"n4", 2, 0}, {"gpu", 1, 0}}, list)
+	_, err = Allocated([]string{"SLURM_JOB_NODELIST=n1", "SLURM_TASKS_PER_NODE=2(x3)"})
+	assert.ErrorContains(t, err, "does not fit the hosts")
+}
+
+func TestPlacementOrder(t *testing.T) {
+	list := List{{"a", 3, 0}, {"b", 2, 0}}
+	for policy, want := range map[Policy][]int{{}: {0, 0, 0, 1, 1, 0, 0}, {Spread: true}: {0, 1, 0, 1, 0, 0, 1}} {
+		placed, err := list.Place(7, make([]int, 2), policy)
+		require.NoError(t, err)
+		assert.Equal(t, want, placed)
+	}
+	_, err := list.Place(6, make([]int, 2), Policy{Strict: true})
+	assert.EqualError(t, err, "the hosts have room for 5 of the 6 ranks")
+}
+
+func TestNoHostIsCrowdedWhileAnotherHasRoom(t *testing.T) {
+	host := rapid.Custom(func(t *rapid.T) Host {
+		slots := rapid.IntRange(1, 4).Draw(t, "slots")
+		return Host{Slots: slots, Limit: rapid.SampledFrom([]int{0, slots, slots + 1}).Draw(t, "limit")}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		list, count := List(rapid.SliceOfN(host, 1, 5).Draw(t, "hosts")), rapid.IntRange(1, 30).Draw(t, "count")
+		running := make([]int, len(list))
+		placed, err := list.Place(count, running, Policy{Spread: rapid.Bool().Draw(t, "spread")})
+		room := 0
+		for i, h := range list {
+			if h.Limit > 0 {
+				require.LessOrEqual(t, running[i], h.Limit)
+			} else {
+				room = count
+			}
+			room += h.Limit
+			if count <= list.Slots() {
+				require.LessOrEqual(t, running[i], h.Slots)
+			} else {
+				require.GreaterOrEqual(t, running[i], h.Slots)
+			}
+		}
+		require.Equal(t, room >= count, err == nil && len(placed) == count)
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{"a:4\nb slots=2 max_slots=4 # c", "n[01-03,7]x[1-2]:*", "[::1]:2,me@h user=", "\xff\xfea\x00", "a :"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		list, err := Read(strings.NewReader(text), 1)
+		require.Equal(t, err == nil, len(list) > 0)
+		require.False(t, slices.ContainsFunc(list, func(h Host) bool {
+			return h.Name == "" || h.Name[0] == '-' || strings.ContainsAny(h.Name, " \t\n;'\"$`|&") || h.Slots < 0 || h.Slots > MaxRanks
+		}), "%v", list)
+	})
+}
