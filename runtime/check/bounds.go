@@ -53,7 +53,7 @@ func (c *Checker) requireFit(l *lease, call *Call) {
 		}
 	} else if v, found := c.variableAt(low, call.frames); !found {
 		c.requirePointerType(l, call)
-	} else if end := v.Address + uintptr(v.Type.Size()); c.overruns(l, end, call.origin) {
+	} else if end := v.Address + uintptr(v.Size); c.overruns(l, end, call.origin) {
 		c.raise(c.overrun(l, call.origin, end, "the variable "+source.Escape(v.Name)))
 	} else {
 		c.requireType(l, call.origin, v)

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"debug/dwarf"
 	"fmt"
 
 	"tallympi/runtime/check/source"
@@ -28,7 +27,7 @@ func (c *Checker) isUnvetted(l *lease, site uintptr) (unvetted bool) {
 // requireType compares a datatype with the declaration of the variable that it is laid over.
 func (c *Checker) requireType(l *lease, seen Origin, v source.Variable) {
 	if c.isUnvetted(l, seen.Site) {
-		c.compareItems(l, seen, v, uintptr(v.Type.Size()))
+		c.compareItems(l, seen, v, uintptr(v.Size))
 	}
 }
 
@@ -52,9 +51,9 @@ func (c *Checker) compareItems(l *lease, seen Origin, v source.Variable, within 
 				if int64(at) < 0 || within != 0 && at >= within {
 					break
 				}
-				declared, into := source.ScalarAt(v.Type, int64(at))
-				if !suits(basic, declared, into) && c.isNew(config.CheckVariables, seen.Site, 0) {
-					c.raise(c.finding(config.CheckVariables, seen, misfit(basic, at, v, declared, into)))
+				declared, found := v.ScalarAt(int64(at))
+				if found && !suits(basic, declared) && c.isNew(config.CheckVariables, seen.Site, 0) {
+					c.raise(c.finding(config.CheckVariables, seen, misfit(basic, at, v, declared)))
 				}
 			}
 			if offset, items = offset+basic.Size(), items+1; items == mostVetted {
@@ -64,29 +63,29 @@ func (c *Checker) compareItems(l *lease, seen Origin, v source.Variable, within 
 	}
 }
 
-func misfit(basic *datatype.Type, at uintptr, v source.Variable, declared dwarf.Type, into int64) string {
+func misfit(basic *datatype.Type, at uintptr, v source.Variable, declared source.Scalar) string {
 	where := "is"
-	if into != 0 {
+	if declared.Into != 0 {
 		where = "is in the middle of a value"
 	}
 	return fmt.Sprintf("the datatype has %s at byte %d of %s, which %s declared as %s",
-		basic, at, source.Escape(v.Name), where, source.Escape(declared.String()))
+		basic, at, source.Escape(v.Name), where, source.Escape(declared.Type))
 }
 
-// suits gives the benefit of every doubt: bytes suit anything, and anything suits what is not a plain number.
-func suits(basic *datatype.Type, declared dwarf.Type, into int64) bool {
-	family, format := basic.Family(), basic.Format()
-	if basic.Size() == 1 || family&(datatype.FamilyInteger|datatype.FamilyReal|datatype.FamilyComplex) == 0 {
+// suits lets a datatype of one byte, or one that is no number, suit anything.
+func suits(basic *datatype.Type, declared source.Scalar) bool {
+	var encoding source.Encoding
+	switch family, format := basic.Family(), basic.Format(); {
+	case basic.Size() == 1:
+		return true
+	case family == datatype.FamilyInteger && format >= datatype.FormatUint8:
+		encoding = source.Unsigned
+	case family == datatype.FamilyInteger:
+		encoding = source.Signed
+	case family == datatype.FamilyReal || family == datatype.FamilyComplex:
+		encoding = source.Real
+	default:
 		return true
 	}
-	unsigned := format >= datatype.FormatUint8 && format <= datatype.FormatUint64
-	switch declared.(type) {
-	case *dwarf.IntType, *dwarf.CharType:
-		return into == 0 && family == datatype.FamilyInteger && !unsigned && declared.Size() == format.Size()
-	case *dwarf.UintType, *dwarf.UcharType:
-		return into == 0 && family == datatype.FamilyInteger && unsigned && declared.Size() == format.Size()
-	case *dwarf.FloatType:
-		return into == 0 && family != datatype.FamilyInteger && declared.Size() == format.Size()
-	}
-	return true
+	return declared.Into == 0 && declared.Encoding == encoding && declared.Size == basic.Format().Size()
 }

@@ -20,6 +20,7 @@ type binary struct {
 	segments  []elf.ProgHeader
 	functions []elf.Symbol // by address
 	debug     *dwarf.Data
+	lines     []byte                      // .debug_line
 	statics   map[dwarf.Offset][]variable // by compilation unit
 }
 
@@ -62,6 +63,7 @@ func (b *binary) read(file *elf.File) {
 	}
 	slices.SortFunc(b.functions, func(x, y elf.Symbol) int { return cmp.Compare(x.Value, y.Value) })
 	b.debug, _ = file.DWARF()
+	b.lines = sectionData(file, ".debug_line")
 }
 
 // readSeparate looks where gdb does for the debug data that was split off a binary.
@@ -142,20 +144,4 @@ func (b *binary) unit(address uint64) (*dwarf.Entry, *dwarf.Reader) {
 	reader := b.debug.Reader()
 	unit, _ := reader.SeekPC(address)
 	return unit, reader
-}
-
-// line does not use LineReader.SeekPC, which expects rising addresses; optimized code has main before the rest.
-func (b *binary) line(address uint64) (dwarf.LineEntry, bool) {
-	row, next := dwarf.LineEntry{EndSequence: true}, dwarf.LineEntry{}
-	unit, _ := b.unit(address)
-	if unit == nil {
-		return row, false
-	}
-	lines, _ := b.debug.LineReader(unit)
-	for ; lines != nil && lines.Next(&next) == nil; row = next {
-		if !row.EndSequence && row.Address <= address && address < next.Address {
-			return row, true
-		}
-	}
-	return row, false
 }

@@ -9,24 +9,23 @@ import (
 	"unsafe"
 )
 
+const pointerBytes = 8
+
 // longestCall is how many lines of a call are read.
 const longestCall = 8
 
 // PointerArgument finds the local pointer that a frame's call passes by name, and that holds an address.
 // It returns what the pointer points to. The value alone would not do, as a pointer that is stale
 // or not yet set may hold it by chance; so without the source file, nothing is found.
-func (b *Book) PointerArgument(frame Frame, address uintptr) (Variable, bool) {
+func (b *Book) PointerArgument(frame Frame, address uintptr) (target Variable, found bool) {
 	for v := range b.Variables(frame) {
-		pointer, ok := bare(v.Type).(*dwarf.PtrType)
-		if !ok || v.Address < frame.Low || v.Address+unsafe.Sizeof(address) > frame.High {
-			continue
-		}
-		if *(*uintptr)(unsafe.Add(nil, v.Address)) == address && hasFixedSize(pointer.Type) && pointer.Type.Size() > 1 &&
-			slices.Contains(b.arguments(frame.Site), v.Name) {
-			return Variable{Name: v.Name, Address: address, Type: pointer.Type}, true
+		if v.ownType.is(dwarf.TagPointerType) && frame.Low <= v.Address && v.Address <= frame.High-pointerBytes &&
+			*(*uintptr)(unsafe.Add(nil, v.Address)) == address && slices.Contains(b.arguments(frame.Site), v.Name) {
+			survive(func() { target = Variable{v.Name, address, v.ownType.inner().size(), v.ownType.inner()} })
+			break
 		}
 	}
-	return Variable{}, false
+	return target, target.Size > 1
 }
 
 func (b *Book) arguments(site uintptr) []string {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"debug/dwarf"
 	encoding "encoding/binary"
 	"iter"
@@ -19,11 +20,12 @@ type Frame struct {
 type Variable struct {
 	Name    string
 	Address uintptr
-	Type    dwarf.Type
+	Size    int64
+	ownType ctype
 }
 
 // Holds says whether an address lies in the variable.
-func (v Variable) Holds(address uintptr) bool { return address-v.Address < uintptr(v.Type.Size()) }
+func (v Variable) Holds(address uintptr) bool { return address-v.Address < uintptr(v.Size) }
 
 // The DWARF operations that place a variable at a fixed distance from something. No others are understood.
 const (
@@ -38,7 +40,8 @@ type variable struct {
 	name    string
 	offset  int64
 	static  bool // the offset is from the binary's base, and not the frame's
-	ownType dwarf.Type
+	size    int64
+	ownType ctype
 }
 
 // scope holds the variables that are alive at one site, and those of its source file.
@@ -73,7 +76,7 @@ func (s *scope) each(frame Frame, yield func(Variable) bool) {
 			if v.static {
 				from = s.bias
 			}
-			if (v.static || base != 0) && !yield(Variable{v.name, from + uintptr(v.offset), v.ownType}) {
+			if (v.static || base != 0) && !yield(Variable{v.name, from + uintptr(v.offset), v.size, v.ownType}) {
 				return
 			}
 		}
@@ -124,7 +127,7 @@ func (b *binary) readScope(s *scope, address uint64) {
 				s.frameBase = base[0]
 			}
 		default:
-			reader.SkipChildren()
+			skipChildren(reader, entry)
 		}
 	}
 	s.statics = remember(&b.statics, unit.Offset, func(dwarf.Offset) []variable { return statics })
@@ -157,10 +160,8 @@ func (b *binary) appendVariable(list []variable, entry *dwarf.Entry) []variable 
 		return list
 	}
 	v.name, _ = b.inherited(entry, dwarf.AttrName).(string)
-	if offset, ok := b.inherited(entry, dwarf.AttrType).(dwarf.Offset); ok {
-		v.ownType, _ = b.debug.Type(offset)
-	}
-	if v.name == "" || v.ownType == nil || !hasFixedSize(v.ownType) {
+	v.ownType = typeOf(b.debug, b.inherited(entry, dwarf.AttrType))
+	if v.size = v.ownType.size(); v.name == "" || v.size == 0 {
 		return list
 	}
 	return append(list, v)
@@ -169,12 +170,8 @@ func (b *binary) appendVariable(list []variable, entry *dwarf.Entry) []variable 
 // inherited finds an attribute of an inlined or separately declared variable.
 func (b *binary) inherited(entry *dwarf.Entry, attribute dwarf.Attr) any {
 	for _, link := range []dwarf.Attr{dwarf.AttrAbstractOrigin, dwarf.AttrSpecification} {
-		if offset, ok := entry.Val(link).(dwarf.Offset); ok && entry.Val(attribute) == nil {
-			reader := b.debug.Reader()
-			reader.Seek(offset)
-			if declaration, _ := reader.Next(); declaration != nil {
-				entry = declaration
-			}
+		if entry.Val(attribute) == nil {
+			entry = cmp.Or(entryAt(b.debug, entry.Val(link)), entry)
 		}
 	}
 	return entry.Val(attribute)
