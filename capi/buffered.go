@@ -95,24 +95,24 @@ func mpiCommIflushBuffer(c *call, on *entry[comm.Comm]) (handle, error) {
 
 // bufferedSend is a send in buffered mode, and the operation of a persistent one.
 type bufferedSend struct {
-	buffer   datatype.Buffer
-	to       wire.PeerID
-	envelope wire.Envelope
-	on       handle
+	buffer      datatype.Buffer
+	to          wire.PeerID
+	envelope    wire.Envelope
+	on, session handle
 }
 
 var bufferedSends p2p.Spares[bufferedSend]
 
 func describeBuffered(buf datatype.Buffer, dest, tag int32, on *entry[comm.Comm]) (bufferedSend, error) {
 	to, envelope, err := addressTo(dest, tag, on)
-	return bufferedSend{buf, to, envelope, on.handle}, err
+	return bufferedSend{buf, to, envelope, on.handle, on.session}, err
 }
 
 func (b *bufferedSend) send() error {
 	if b.to == p2p.NoPeer {
 		return nil
 	}
-	for _, holder := range [...]handle{b.on, wholeProcess} {
+	for _, holder := range [...]handle{b.on, b.session, wholeProcess} {
 		if attached := attachments[holder]; attached != nil {
 			return attached.Send(b.buffer, b.to, b.envelope)
 		}

@@ -17,8 +17,8 @@ var chapterCommunicators = []function{
 	{"MPI_Comm_get_info", running, callMpiCommGetInfo},
 	{"MPI_Comm_get_name", running, callMpiCommGetName},
 	{"MPI_Comm_group", running, callMpiCommGroup},
-	{"MPI_Comm_idup", running, nil},
-	{"MPI_Comm_idup_with_info", running, nil},
+	{"MPI_Comm_idup", running, callMpiCommIdup},
+	{"MPI_Comm_idup_with_info", running, callMpiCommIdupWithInfo},
 	{"MPI_Comm_rank", running, callMpiCommRank},
 	{"MPI_Comm_remote_group", running, callMpiCommRemoteGroup},
 	{"MPI_Comm_remote_size", running, callMpiCommRemoteSize},
@@ -228,6 +228,50 @@ func callMpiCommGroup(c *call) error {
 		return err
 	}
 	store(c, 1, h1)
+	return nil
+}
+
+func callMpiCommIdup(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2, err := mpiCommIdup(c, a0)
+	if err != nil {
+		return err
+	}
+	store(c, 1, r1)
+	store(c, 2, r2)
+	return nil
+}
+
+func callMpiCommIdupWithInfo(c *call) error {
+	a0, err := comms.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r2, r3, err := mpiCommIdupWithInfo(c, a0, a1)
+	if err != nil {
+		return err
+	}
+	store(c, 2, r2)
+	store(c, 3, r3)
 	return nil
 }
 

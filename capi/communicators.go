@@ -1,13 +1,12 @@
 package main
 
 import (
-	"cmp"
-
 	"tallympi/capi/abi"
 	"tallympi/runtime/comm"
 	"tallympi/runtime/group"
 	"tallympi/runtime/info"
 	"tallympi/runtime/mpierr"
+	"tallympi/runtime/p2p"
 )
 
 func mpiCommRank(on *entry[comm.Comm]) int {
@@ -84,13 +83,26 @@ func mpiCommDupWithInfo(c *call, on *entry[comm.Comm], hints *info.Info) (handle
 	return h, err
 }
 
+func mpiCommIdup(c *call, on *entry[comm.Comm]) (made, request handle, err error) {
+	return mpiCommIdupWithInfo(c, on, nil)
+}
+
+// mpiCommIdupWithInfo is done at once, since a duplicate takes no messages.
+func mpiCommIdupWithInfo(c *call, on *entry[comm.Comm], hints *info.Info) (made, request handle, err error) {
+	if made, err = mpiCommDupWithInfo(c, on, hints); err == nil {
+		done, failed := engine.Completed(p2p.KindOperation, p2p.EmptyStatus())
+		request, err = issue(c, on.handle, done, failed)
+	}
+	return made, request, err
+}
+
 func mpiCommCreate(on *comm.Comm, members *group.Group) (*comm.Comm, error) {
 	return on.Create(members)
 }
 
 func mpiCommCreateGroup(on *comm.Comm, members *group.Group, tag int32) (*comm.Comm, error) {
 	if tag < 0 {
-		return nil, mpierr.New(mpierr.Tag, "the tag is %d", tag)
+		return nil, badTag(tag)
 	}
 	return on.CreateGroup(members, tag)
 }
@@ -104,7 +116,7 @@ func mpiCommSplitType(on *comm.Comm, kind, key int32, hints *info.Info) (*comm.C
 func mpiIntercommCreate(local *comm.Comm, leader int, bridge handle, remoteLeader int, tag int32) (*comm.Comm, error) {
 	return local.CreateInter(leader, func() (*comm.Comm, error) {
 		if tag < 0 {
-			return nil, mpierr.New(mpierr.Tag, "the tag is %d", tag)
+			return nil, badTag(tag)
 		}
 		return comms.get(bridge)
 	}, remoteLeader, tag)
@@ -137,21 +149,20 @@ func checkFromGroup(tag string, onError *errhandler) error {
 
 func mpiCommFree(e *entry[comm.Comm]) error { return freeComm(e, nil) }
 
-// freeComm runs a last step once the attributes are gone, and frees the communicator even if that fails.
-func freeComm(e *entry[comm.Comm], last func(*comm.Comm) error) (err error) {
+// freeComm may run a last step once the attributes are gone.
+func freeComm(e *entry[comm.Comm], last func(*comm.Comm)) error {
 	on := e.object
-	if e.predefined() {
-		return comms.remove(e)
+	if !e.predefined() {
+		if err := e.deleteAttributes(); err != nil {
+			return err
+		}
+		if last != nil {
+			last(on)
+		}
 	}
-	if err := e.deleteAttributes(); err != nil {
-		return err
-	}
-	if last != nil {
-		err = last(on)
-	}
-	refused := comms.remove(e)
-	if refused == nil {
+	err := comms.remove(e)
+	if err == nil {
 		on.Free()
 	}
-	return cmp.Or(refused, err)
+	return err
 }

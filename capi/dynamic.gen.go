@@ -2,17 +2,206 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+)
+
 var chapterDynamic = []function{
-	{"MPI_Close_port", running, nil},
-	{"MPI_Comm_accept", running, nil},
-	{"MPI_Comm_connect", running, nil},
-	{"MPI_Comm_disconnect", running, nil},
-	{"MPI_Comm_get_parent", running, nil},
-	{"MPI_Comm_join", running, nil},
-	{"MPI_Comm_spawn", running, nil},
-	{"MPI_Comm_spawn_multiple", running, nil},
-	{"MPI_Lookup_name", running, nil},
-	{"MPI_Open_port", running, nil},
-	{"MPI_Publish_name", running, nil},
-	{"MPI_Unpublish_name", running, nil},
+	{"MPI_Close_port", running, callMpiClosePort},
+	{"MPI_Comm_accept", running, callMpiCommAccept},
+	{"MPI_Comm_connect", running, callMpiCommConnect},
+	{"MPI_Comm_disconnect", running, callMpiCommDisconnect},
+	{"MPI_Comm_get_parent", running, callMpiCommGetParent},
+	{"MPI_Comm_join", running, callMpiCommJoin},
+	{"MPI_Comm_spawn", running, callMpiCommSpawn},
+	{"MPI_Comm_spawn_multiple", running, callMpiCommSpawnMultiple},
+	{"MPI_Lookup_name", running, callMpiLookupName},
+	{"MPI_Open_port", running, callMpiOpenPort},
+	{"MPI_Publish_name", running, callMpiPublishName},
+	{"MPI_Unpublish_name", running, callMpiUnpublishName},
+}
+
+func callMpiClosePort(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiClosePort(c.cstring(0).String())
+}
+
+func callMpiCommAccept(c *call) error {
+	a3, err := comms.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiCommAccept(c.cstring(0), c.handle(1), int(c.args[2]), a3)
+	if err != nil {
+		return err
+	}
+	h4, err := comms.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiCommConnect(c *call) error {
+	a3, err := comms.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r4, err := mpiCommConnect(c.cstring(0), c.handle(1), int(c.args[2]), a3)
+	if err != nil {
+		return err
+	}
+	h4, err := comms.add(c, r4)
+	if err != nil {
+		return err
+	}
+	store(c, 4, h4)
+	return nil
+}
+
+func callMpiCommDisconnect(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := comms.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiCommDisconnect(c, a0); err != nil {
+		return err
+	}
+	if _, err := comms.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.CommNull
+	}
+	return nil
+}
+
+func callMpiCommGetParent(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiCommGetParent(c)
+	if err != nil {
+		return err
+	}
+	store(c, 0, r0)
+	return nil
+}
+
+func callMpiCommJoin(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiCommJoin(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	h1, err := comms.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiCommSpawn(c *call) error {
+	a5, err := comms.get(c.handle(5))
+	if err != nil {
+		return err
+	}
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
+	}
+	r6, err := mpiCommSpawn(c.cstring(0), array[cstring]{c.pointer(1), "argv"}, int(c.args[2]), c.handle(3), int(c.args[4]), a5, array[int32]{c.pointer(7), "array_of_errcodes"})
+	if err != nil {
+		return err
+	}
+	h6, err := comms.add(c, r6)
+	if err != nil {
+		return err
+	}
+	store(c, 6, h6)
+	return nil
+}
+
+func callMpiCommSpawnMultiple(c *call) error {
+	a6, err := comms.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	if c.args[7] == 0 {
+		return c.nullArgument(7)
+	}
+	r7, err := mpiCommSpawnMultiple(int(c.args[0]), array[cstring]{c.pointer(1), "array_of_commands"}, array[*cstring]{c.pointer(2), "array_of_argv"}, array[int32]{c.pointer(3), "array_of_maxprocs"}, array[handle]{c.pointer(4), "array_of_info"}, int(c.args[5]), a6, array[int32]{c.pointer(8), "array_of_errcodes"})
+	if err != nil {
+		return err
+	}
+	h7, err := comms.add(c, r7)
+	if err != nil {
+		return err
+	}
+	store(c, 7, h7)
+	return nil
+}
+
+func callMpiLookupName(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiLookupName(c.cstring(0).String(), a1, c.text(2, abi.MaxPortName))
+}
+
+func callMpiOpenPort(c *call) error {
+	a0, err := infos.getOrNil(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	return mpiOpenPort(a0, c.text(1, abi.MaxPortName))
+}
+
+func callMpiPublishName(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiPublishName(c.cstring(0).String(), a1, c.cstring(2).String())
+}
+
+func callMpiUnpublishName(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	return mpiUnpublishName(c.cstring(0).String(), a1, c.cstring(2).String())
 }

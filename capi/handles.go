@@ -15,6 +15,7 @@ type record struct {
 	handle  handle
 	origin  origin
 	onError *errhandler // nil if the program has set none
+	session handle      // that the object derives from, or 0
 	// attributes are those of a communicator, datatype or window. They are deleted before the entry is removed.
 	attributes attr.Set
 	// lent says that the program has freed the handle, and that only other objects keep it alive.
@@ -137,7 +138,7 @@ func (t *table[T]) add(c *call, object *T) (handle, error) {
 	if e == nil {
 		return t.kind.null, mpierr.New(mpierr.NoMem, "all %d handles for %v are in use; free some", maxSlots, t.kind.purpose)
 	}
-	e.object, e.origin, e.lent = object, c.origin(), false
+	e.object, e.origin, e.lent, e.session = object, c.origin(), false, c.session()
 	e.setErrhandler(c.firstErrhandler(t.kind))
 	books.Add(t.kind.purpose, 0)
 	if t.added != nil {

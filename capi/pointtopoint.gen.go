@@ -34,10 +34,10 @@ var chapterPointtopoint = []function{
 	{"MPI_Send_init", running, callMpiSendInit},
 	{"MPI_Sendrecv", running, callMpiSendrecv},
 	{"MPI_Sendrecv_replace", running, callMpiSendrecvReplace},
-	{"MPI_Session_attach_buffer", running, nil},
-	{"MPI_Session_detach_buffer", running, nil},
-	{"MPI_Session_flush_buffer", running, nil},
-	{"MPI_Session_iflush_buffer", running, nil},
+	{"MPI_Session_attach_buffer", running, callMpiSessionAttachBuffer},
+	{"MPI_Session_detach_buffer", running, callMpiSessionDetachBuffer},
+	{"MPI_Session_flush_buffer", running, callMpiSessionFlushBuffer},
+	{"MPI_Session_iflush_buffer", running, callMpiSessionIflushBuffer},
 	{"MPI_Ssend", running, callMpiSsend},
 	{"MPI_Ssend_init", running, callMpiSsendInit},
 }
@@ -518,6 +518,58 @@ func callMpiSendrecvReplace(c *call) error {
 		return err
 	}
 	return mpiSendrecvReplace(a0, int32(c.args[3]), int32(c.args[4]), int32(c.args[5]), int32(c.args[6]), a7, (*status)(c.pointer(8)))
+}
+
+func callMpiSessionAttachBuffer(c *call) error {
+	a0, err := sessions.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	return mpiSessionAttachBuffer(a0, c.pointer(1), int64(c.args[2]))
+}
+
+func callMpiSessionDetachBuffer(c *call) error {
+	a0, err := sessions.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2 := mpiSessionDetachBuffer(a0)
+	store(c, 1, r1)
+	c.storeInteger(2, c.large(), int64(r2))
+	return nil
+}
+
+func callMpiSessionFlushBuffer(c *call) error {
+	a0, err := sessions.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiSessionFlushBuffer(a0)
+}
+
+func callMpiSessionIflushBuffer(c *call) error {
+	a0, err := sessions.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiSessionIflushBuffer(c, a0)
+	if err != nil {
+		return err
+	}
+	store(c, 1, r1)
+	return nil
 }
 
 func callMpiSsend(c *call) error {

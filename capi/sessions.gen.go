@@ -2,12 +2,152 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+)
+
 var chapterSessions = []function{
-	{"MPI_Group_from_session_pset", running, nil},
-	{"MPI_Session_finalize", running, nil},
-	{"MPI_Session_get_info", running, nil},
-	{"MPI_Session_get_nth_pset", running, nil},
-	{"MPI_Session_get_num_psets", running, nil},
-	{"MPI_Session_get_pset_info", running, nil},
-	{"MPI_Session_init", anytime, nil},
+	{"MPI_Group_from_session_pset", running, callMpiGroupFromSessionPset},
+	{"MPI_Session_finalize", running, callMpiSessionFinalize},
+	{"MPI_Session_get_info", running, callMpiSessionGetInfo},
+	{"MPI_Session_get_nth_pset", running, callMpiSessionGetNthPset},
+	{"MPI_Session_get_num_psets", running, callMpiSessionGetNumPsets},
+	{"MPI_Session_get_pset_info", running, callMpiSessionGetPsetInfo},
+	{"MPI_Session_init", anytime, callMpiSessionInit},
+}
+
+func callMpiGroupFromSessionPset(c *call) error {
+	a0, err := sessions.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiGroupFromSessionPset(a0, c.cstring(1).view())
+	if err != nil {
+		return err
+	}
+	h2, err := groups.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiSessionFinalize(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := sessions.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiSessionFinalize(a0); err != nil {
+		return err
+	}
+	if _, err := sessions.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.SessionNull
+	}
+	return nil
+}
+
+func callMpiSessionGetInfo(c *call) error {
+	a0, err := sessions.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiSessionGetInfo(a0)
+	h1, err := infos.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiSessionGetNthPset(c *call) error {
+	a0, err := sessions.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	return mpiSessionGetNthPset(a0, a1, int(c.args[2]), (*int32)(c.pointer(3)), c.text(4, 0))
+}
+
+func callMpiSessionGetNumPsets(c *call) error {
+	a0, err := sessions.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2 := mpiSessionGetNumPsets(a0, a1)
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiSessionGetPsetInfo(c *call) error {
+	a0, err := sessions.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiSessionGetPsetInfo(a0, c.cstring(1).view())
+	if err != nil {
+		return err
+	}
+	h2, err := infos.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiSessionInit(c *call) error {
+	a0, err := infos.getOrNil(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := errhandlers.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiSessionInit(a0, a1)
+	if err != nil {
+		return err
+	}
+	h2, err := sessions.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
 }

@@ -138,7 +138,9 @@ func (c *Comm) gatherCards(w *workspace, leader int, network bool) error {
 
 func (r *Registry) card(network bool) (string, error) {
 	if network {
-		return "", mpierr.New(mpierr.Other, "the other job is on another host, and this build has no network transport")
+		if err := r.engine.OpenNetwork(); err != nil {
+			return "", err
+		}
 	}
 	return r.engine.Card(r.engine.Self())
 }

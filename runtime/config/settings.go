@@ -22,6 +22,9 @@ type Settings struct {
 	Checks           Checks
 	HangVerdict      bool
 	HangPatience     time.Duration
+	ConnectTimeout   time.Duration
+	ConnectPatience  time.Duration
+	NameFolder       string
 	TCPInclude       []string
 	TCPExclude       []string
 	TCPTimeout       time.Duration
@@ -62,6 +65,12 @@ func (s *Settings) Table() []Setting {
 			"End the job, and say who waits for whom, when no rank can ever go on."},
 		{"hang_patience", "1s", duration(&s.HangPatience),
 			"How long every rank must have waited before mpiexec looks for a hang."},
+		{"connect_timeout", "3m0s", duration(&s.ConnectTimeout),
+			"How long MPI_Comm_connect waits to be accepted; 0 is for ever. The info key timeout overrides it, in seconds."},
+		{"connect_patience", "10s", duration(&s.ConnectPatience),
+			"How long another job may stall once it has been accepted or has accepted, before it is given up for dead."},
+		{"name_folder", "", text(&s.NameFolder, "a folder"),
+			"Where MPI_Publish_name keeps names. Set it to a shared folder to reach other hosts. By default it is the user's own, in /tmp."},
 		{"tcp_include", "", list(&s.TCPInclude),
 			"The only interfaces or subnets that TCP may use."},
 		{"tcp_exclude", "", list(&s.TCPExclude),

@@ -20,6 +20,7 @@ func (j *Job) start(programs []plan.Program) error {
 	if err != nil {
 		return err
 	}
+	described.OneHost = len(s.hosts) == 1 && len(s.defaultHosts) == 1 && s.hostNamed(s.defaultHosts[0].Name) == s.hosts[0]
 	if j.spawn != nil {
 		// Its parents hold the cores, and the input.
 		here.Binding, here.InputRank, described.Preset = relay.Binding{To: "none"}, -1, j.spawn.preset

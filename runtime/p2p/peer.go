@@ -102,10 +102,8 @@ func (p *peer) dial() (transport.Link, error) {
 	if version, _, _ := strings.Cut(card, ";"); version != strconv.Itoa(wire.Version) {
 		return nil, transport.WrongVersion(version)
 	}
-	for _, t := range p.engine.transports {
-		if address, ok := addressOn(card, t.Name()); ok && t.Reaches(address) {
-			return t.Dial(p.process, address)
-		}
+	if t, address := p.engine.transportTo(card); t != nil {
+		return t.Dial(p.process, address)
 	}
 	return nil, fmt.Errorf("the two have no transport in common; shared memory needs one host, user and network namespace")
 }
@@ -168,6 +166,21 @@ func (p *peer) drain() {
 func (e *Engine) SharesMemory(id wire.PeerID) bool {
 	return e.Host(id) == e.Host(e.Self()) &&
 		slices.ContainsFunc(e.transports, func(t transport.Transport) bool { return t.Name() == shm.Name })
+}
+
+// Reaches says whether a transport that is open can dial the process with a card.
+func (e *Engine) Reaches(card string) bool {
+	t, _ := e.transportTo(card)
+	return t != nil
+}
+
+func (e *Engine) transportTo(card string) (transport.Transport, string) {
+	for _, t := range e.transports {
+		if address, ok := addressOn(card, t.Name()); ok && t.Reaches(address) {
+			return t, address
+		}
+	}
+	return nil, ""
 }
 
 // Nearby says whether messages to a peer of any job go through shared memory.

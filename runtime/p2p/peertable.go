@@ -25,6 +25,9 @@ func (e *Engine) JobSize() int { return len(e.options.Hosts) }
 
 func (e *Engine) isForeign(id wire.PeerID) bool { return int(id) >= e.JobSize() }
 
+// Knows says whether a number names a process. A message can outlast the number of a sender that nobody holds.
+func (e *Engine) Knows(id wire.PeerID) bool { return !e.isForeign(id) || e.peers.byID[id] != nil }
+
 // ForeignPeers returns how many processes of other jobs the rank holds anything for.
 func (e *Engine) ForeignPeers() int { return len(e.peers.foreign) }
 

@@ -35,6 +35,8 @@ type Client interface {
 
 	// Spawn starts a new job, whose ranks find parentPort through ParentPort.
 	Spawn(commands []Command, parentPort string) error
+	// SpawnsNearby reports that a command that names no hosts is sure to start on this one.
+	SpawnsNearby() bool
 	// ParentPort is empty unless this job was spawned.
 	ParentPort() string
 

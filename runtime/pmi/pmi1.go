@@ -156,6 +156,14 @@ func (c *pmi1) Barrier() error {
 	return err
 }
 
+func (c *pmi1) SpawnsNearby() bool {
+	if !c.ours {
+		return false
+	}
+	_, err := c.get(protocol.OneHostKey)
+	return err == nil
+}
+
 func (c *pmi1) Spawn(commands []Command, parentPort string) error {
 	commands, err := fromWorkingFolder(commands)
 	if err != nil {

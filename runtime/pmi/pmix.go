@@ -63,6 +63,8 @@ func (c *pmixClient) Get(rank int, key string) (string, error) {
 
 func (c *pmixClient) Barrier() error { return c.server.Fence() }
 
+func (c *pmixClient) SpawnsNearby() bool { return false }
+
 func (c *pmixClient) Spawn(commands []Command, parentPort string) error {
 	commands, err := fromWorkingFolder(commands)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tallympi/runtime/config"
 	"tallympi/runtime/pmi/protocol"
 	"tallympi/runtime/process"
 )
@@ -65,6 +66,11 @@ func (s *singleton) Report(_ protocol.Kind, text string) { printReport(0, text) 
 
 // Abort need not tell an adopter, which ends the spawned jobs when its socket closes.
 func (s *singleton) Abort(_ int, reason string) { printReport(0, reason) }
+
+func (s *singleton) SpawnsNearby() bool {
+	_, allocated := config.Lookup(s.environ, "SLURM_JOB_ID")
+	return !allocated
+}
 
 func (s *singleton) Spawn(commands []Command, parentPort string) error {
 	adopter, err := s.adopted()

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tallympi/runtime/comm"
+	"tallympi/runtime/dynamic"
 	"tallympi/runtime/transport/shm"
 	"tallympi/runtime/transport/tcp"
 	"tallympi/runtime/wire"
@@ -43,7 +44,11 @@ func (r *Rank) join(hosts []int32) error {
 			return err
 		}
 	}
-	r.Comms, err = comm.NewWorld(e, len(hosts))
+	if r.Comms, err = comm.NewWorld(e, len(hosts)); err != nil {
+		return err
+	}
+	r.Desk, r.Names = dynamic.NewDesk(e, r.Comms), dynamic.NewDirectory(r.Settings.NameFolder)
+	r.Parent, err = r.Desk.MeetParent(r.Launcher)
 	return err
 }
 

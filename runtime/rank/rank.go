@@ -9,6 +9,7 @@ import (
 
 	"tallympi/runtime/comm"
 	"tallympi/runtime/config"
+	"tallympi/runtime/dynamic"
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/memory"
 	"tallympi/runtime/p2p"
@@ -41,6 +42,9 @@ type Rank struct {
 	Comms    *comm.Registry
 	// Witness, if not nil, follows Finalize.
 	Witness Witness
+	Desk    *dynamic.Desk
+	Names   *dynamic.Directory
+	Parent  *comm.Comm // with the job that spawned this one, or nil. The program may free it.
 
 	tcp *tcp.Transport // nil until the network is opened
 }
@@ -113,6 +117,8 @@ func crowded(setting config.Switch, ranksOnHost int) bool {
 // Finalize leaves the job, once every rank has come this far. The caller must not own the engine.
 func (r *Rank) Finalize() error {
 	r.Engine.Enter()
+	r.Names.Close()
+	r.Desk.Close()
 	r.Engine.Quiesce()
 	if r.Witness != nil {
 		r.Witness.Parked()

@@ -26,7 +26,9 @@ const (
 
 // Keys that the launcher defines.
 const (
-	MappingKey    = "PMI_process_mapping"
+	MappingKey = "PMI_process_mapping"
+	// OneHostKey is there if the launcher is ours, and starts jobs on no host but its own unless they name one.
+	OneHostKey    = "TALLY_one_host"
 	ParentPortKey = "PARENT_ROOT_PORT_NAME"
 )
 

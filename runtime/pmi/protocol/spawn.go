@@ -31,6 +31,16 @@ func (c Command) Env() []string {
 	return slices.DeleteFunc(strings.Split(c.Info["env"], "\n"), func(entry string) bool { return strings.Index(entry, "=") < 1 })
 }
 
+// NamesHosts reports whether the command may say where it is to run.
+func (c Command) NamesHosts() bool {
+	for key := range c.Info {
+		if strings.Contains(key, "host") {
+			return true
+		}
+	}
+	return false
+}
+
 // Spawn asks for a new job.
 type Spawn struct {
 	Commands []Command

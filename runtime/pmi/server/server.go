@@ -19,6 +19,7 @@ type Job struct {
 	AppNums      []int   // by rank
 	Hosts        []int32 // by rank
 	Preset       map[string]string
+	OneHost      bool // see protocol.OneHostKey
 }
 
 // Launcher carries out what the ranks ask for.
@@ -66,6 +67,9 @@ func New(job Job, launcher Launcher) *Server {
 	store := map[string]string{}
 	maps.Copy(store, job.Preset)
 	store[protocol.MappingKey] = protocol.FormatMapping(job.Hosts)
+	if job.OneHost {
+		store[protocol.OneHostKey] = "1"
+	}
 	return &Server{job: job, launcher: launcher, ranks: make([]rankState, len(job.Hosts)), store: store}
 }
 

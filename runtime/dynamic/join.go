@@ -1,0 +1,115 @@
+package dynamic
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/comm"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/wire"
+)
+
+// joinHello is all that passes over the program's socket, once each way.
+type joinHello struct {
+	Magic   [8]byte
+	Process wire.Process
+	Length  uint16
+	Card    [MaxPortName]byte
+}
+
+const joinMagic = "TallyMPI"
+
+// Join returns an intercommunicator with the process at the other end of a connected stream socket.
+func (d *Desk) Join(socket int) (*comm.Comm, error) {
+	e := d.engine
+	other, err := unix.Getpeername(socket)
+	if err != nil {
+		return nil, mpierr.New(mpierr.Arg, "descriptor %d is not a connected socket: %w", socket, err)
+	}
+	if _, onThisHost := other.(*unix.SockaddrUnix); !onThisHost {
+		if err := e.OpenNetwork(); err != nil {
+			return nil, err
+		}
+	}
+	card, err := e.Card(e.Self())
+	if err != nil {
+		return nil, err
+	}
+	hello := joinHello{Magic: [8]byte([]byte(joinMagic)), Process: e.Process(e.Self())}
+	hello.Length = uint16(copy(hello.Card[:], card))
+	e.Leave()
+	err = hello.swap(stream(socket))
+	e.Enter()
+	if err != nil {
+		return nil, mpierr.New(mpierr.Other, "cannot join over descriptor %d: %w", socket, err)
+	}
+	peer, err := e.Adopt(hello.Process, string(hello.Card[:hello.Length]))
+	if err != nil {
+		return nil, err
+	}
+	defer e.Release(peer)
+	// Threads may join at once, so each needs a communicator of its own.
+	alone, err := d.comms.FromGroup(d.comms.Self().Group(), "")
+	if err != nil {
+		return nil, err
+	}
+	defer alone.Free()
+	return alone.Link(0, func() (comm.Line, error) {
+		line := d.comms.LineTo(peer, "join")
+		line.Patience = e.Settings().ConnectPatience
+		return line, nil
+	})
+}
+
+// swap sends a greeting, and replaces it with the other side's.
+func (h *joinHello) swap(socket io.ReadWriter) error {
+	if err := binary.Write(socket, binary.LittleEndian, h); err != nil {
+		return err
+	}
+	if _, err := io.ReadFull(socket, h.Magic[:]); err != nil {
+		return errors.Join(errors.New("the other end closed it"), err)
+	}
+	if string(h.Magic[:]) != joinMagic {
+		return errors.New("the other end is not in Tally MPI's MPI_Comm_join")
+	}
+	for _, field := range []any{&h.Process, &h.Length, &h.Card} {
+		if err := binary.Read(socket, binary.LittleEndian, field); err != nil {
+			return err
+		}
+	}
+	if h.Length > MaxPortName {
+		return errors.New("the other end's greeting is malformed")
+	}
+	return nil
+}
+
+// stream is a socket of the program's, which may be in nonblocking mode.
+type stream int
+
+func (s stream) Read(into []byte) (int, error) {
+	n, err := s.when(unix.POLLIN, func() (int, error) { return unix.Read(int(s), into) })
+	if n == 0 && err == nil {
+		err = io.EOF
+	}
+	return n, err
+}
+
+func (s stream) Write(data []byte) (written int, err error) {
+	for n := 0; written < len(data) && err == nil; written += n {
+		n, err = s.when(unix.POLLOUT, func() (int, error) { return unix.SendmsgN(int(s), data[written:], nil, nil, unix.MSG_NOSIGNAL) })
+	}
+	return written, err
+}
+
+func (s stream) when(event int16, attempt func() (int, error)) (int, error) {
+	for {
+		n, err := attempt()
+		if !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR) {
+			return max(n, 0), err
+		}
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(s), Events: event}}, -1) // the next attempt reports what is wrong
+	}
+}
