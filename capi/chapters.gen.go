@@ -15,6 +15,7 @@ func init() {
 		chapterGroups,
 		chapterHandles,
 		chapterInfo,
+		chapterInterpreters,
 		chapterMemory,
 		chapterOnesided,
 		chapterPartitioned,

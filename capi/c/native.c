@@ -42,6 +42,14 @@ int native_pcontrol(int level) {
     return MPI_SUCCESS;
 }
 
+/* The mark is source.LabelMark. */
+int native_set_place(const Tally_Place *place) {
+    const struct tally_entries *loaded = __atomic_load_n(&tally_loaded, __ATOMIC_ACQUIRE);
+    if (loaded)
+        loaded->process->label = place ? (const void *)((uintptr_t)place | (uintptr_t)1 << 63) : NULL;
+    return MPI_SUCCESS;
+}
+
 MPI_Aint native_aint_add(MPI_Aint base, MPI_Aint disp) { return (MPI_Aint)((uintptr_t)base + (uintptr_t)disp); }
 
 MPI_Aint native_aint_diff(MPI_Aint addr1, MPI_Aint addr2) { return (MPI_Aint)((uintptr_t)addr1 - (uintptr_t)addr2); }

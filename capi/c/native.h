@@ -2,7 +2,7 @@
 #ifndef TALLY_NATIVE_H
 #define TALLY_NATIVE_H
 
-#include "mpi.h"
+#include "tally.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -16,6 +16,7 @@ int native_initialized(int *flag);
 int native_is_thread_main(int *flag);
 int native_pcontrol(int level);
 int native_query_thread(int *provided);
+int native_set_place(const Tally_Place *place);
 double native_wtick(void);
 double native_wtime(void);
 

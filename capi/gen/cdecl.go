@@ -121,7 +121,7 @@ func (a argument) declaration() string {
 func (a argument) readOnly() bool {
 	class := a.Kind.Class
 	return a.Direction == api.In &&
-		(a.Kind.Name == "buffer" || class == api.Status || class == api.String || a.Array && class != api.Other)
+		(a.Kind.Name == "buffer" || a.Kind.Name == "place" || class == api.Status || class == api.String || a.Array && class != api.Other)
 }
 
 // constantExpression is what a constant's macro expands to.

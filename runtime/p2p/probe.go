@@ -1,14 +1,21 @@
 package p2p
 
-import "tallympi/runtime/wire"
+import (
+	"time"
+
+	"tallympi/runtime/wire"
+)
 
 // Probe waits for a message that a receive would match, and leaves it in the queue.
 // It fails if all who could send one are lost.
-func (e *Engine) Probe(wanted wire.Envelope) (*Message, error) {
+func (e *Engine) Probe(wanted wire.Envelope) (*Message, error) { return e.ProbeFor(wanted, forever) }
+
+// ProbeFor is Probe with a time limit, after which it returns nil.
+func (e *Engine) ProbeFor(wanted wire.Envelope, limit time.Duration) (*Message, error) {
 	if m := e.Find(wanted); m != nil {
 		return m, nil
 	}
-	e.await(watch{engine: e, probing: true, wanted: wanted})
+	e.await(watch{engine: e, probing: true, wanted: wanted}, limit)
 	if m := e.Find(wanted); m != nil {
 		return m, nil
 	}
@@ -25,7 +32,7 @@ func (e *Engine) Iprobe(wanted wire.Envelope) *Message {
 }
 
 // AwaitCompletion returns when any request has completed, so that a wait for many need not look at each on every poll.
-func (e *Engine) AwaitCompletion() { e.await(watch{engine: e, completions: e.completions}) }
+func (e *Engine) AwaitCompletion() { e.await(watch{engine: e, completions: e.completions}, forever) }
 
 // watch is the condition of a wait that has no request of its own.
 type watch struct {
@@ -42,9 +49,9 @@ func (w *watch) Done() bool {
 	return w.engine.completions != w.completions
 }
 
-func (e *Engine) await(condition watch) {
+func (e *Engine) await(condition watch, limit time.Duration) {
 	w := e.watches.Take()
 	*w = condition
-	e.WaitUntil(w)
+	e.WaitFor(w, limit)
 	e.watches.Give(w)
 }

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"math"
+	"time"
+
+	"tallympi/capi/abi"
+	"tallympi/runtime/comm"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/p2p"
+)
+
+// continuation is a function of the program that waits for a request. The helper thread may be what completes
+// that, so the call is left to a task, which only the program's threads run.
+type continuation struct {
+	function callback
+	state    uintptr
+}
+
+var (
+	spareContinuations p2p.Spares[continuation]
+	continuationsRun   uint64
+)
+
+func (k *continuation) RequestDone(*p2p.Request) {
+	if engine != nil { // else MPI_Finalize is past the point where the program can call MPI
+		engine.AddTask(k)
+	}
+}
+
+func (k *continuation) Advance() (progressed, finished bool) {
+	due := *k
+	spareContinuations.Give(k)
+	if engine != nil {
+		continuationsRun++
+		_ = due.function.call(uint64(due.state)) // it returns nothing
+	}
+	return true, true
+}
+
+// afterContinuation holds once continuationsRun has moved on from it.
+type afterContinuation uint64
+
+func (a *afterContinuation) Done() bool { return continuationsRun != uint64(*a) }
+
+var spareAfters p2p.Spares[afterContinuation]
+
+func tallyWhenDone(c *call, r *p2p.Request, function callback, state uintptr) (bool, error) {
+	if function.isNull() {
+		return false, blamed(c, r.Owner, mpierr.New(mpierr.Arg, "the continuation is a null pointer"))
+	}
+	if r.Done() {
+		return true, nil
+	}
+	k := spareContinuations.Take()
+	*k = continuation{function, state}
+	r.OnDone(k)
+	return false, nil
+}
+
+func timeLimit(seconds float64) (time.Duration, error) {
+	if math.IsNaN(seconds) || seconds < 0 {
+		return 0, mpierr.New(mpierr.Arg, "the time limit is %v seconds; it must be 0 or more", seconds)
+	}
+	const century = 100 * 365 * 24 * 3600
+	return time.Duration(min(seconds, century) * float64(time.Second)), nil
+}
+
+func tallyWaitFor(h handle, seconds float64) error {
+	limit, err := timeLimit(seconds)
+	if err != nil {
+		return err
+	}
+	after := spareAfters.Take()
+	defer spareAfters.Give(after)
+	*after = afterContinuation(continuationsRun)
+	var condition p2p.Condition = after
+	if h != abi.RequestNull {
+		if condition, err = requests.get(h); err != nil {
+			return err
+		}
+	}
+	// The continuation of a request that was done already has yet to run.
+	if limit == 0 || engine.WaitFor(condition, limit) && !after.Done() {
+		engine.Progress()
+	}
+	return nil
+}
+
+func tallyProbeFor(source, tag int32, on *entry[comm.Comm], seconds float64, st *status) (bool, error) {
+	limit, err := timeLimit(seconds)
+	if err != nil {
+		return false, err
+	}
+	if limit == 0 || source == abi.ProcNull {
+		return mpiIprobe(source, tag, on, st)
+	}
+	wanted, err := wantedFrom(source, tag, on)
+	if err != nil {
+		return false, err
+	}
+	m, err := engine.ProbeFor(wanted, limit)
+	if m != nil {
+		st.set(m.Status())
+	}
+	return m != nil, err
+}

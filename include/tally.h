@@ -1,0 +1,72 @@
+/* Tally MPI's extensions to the MPI standard. Each function returns an MPI error code, and calls the error handler
+ * as a standard function would. */
+#ifndef TALLY_H
+#define TALLY_H
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Receiving a message of unknown size and layout */
+
+/* Starts a receive that has no buffer. Unlike a probe, it keeps its place in the order of receives. The request
+ * completes when a message has matched, and can be cancelled until then. Waiting for it or freeing it discards the
+ * message, unless Tally_Match_message has taken that. */
+int Tally_Imatch(int source, int tag, MPI_Comm comm, MPI_Request *request);
+
+/* Takes the message of a completed Tally_Imatch, and leaves the request to be waited for. The message is
+ * MPI_MESSAGE_NULL if the receive was cancelled, or was from MPI_PROC_NULL. */
+int Tally_Match_message(MPI_Request request, MPI_Message *message, MPI_Status *status);
+
+/* Starts to receive the next bytes of a matched message, as many as the buffer holds. The read that reaches the last
+ * byte sets the message to MPI_MESSAGE_NULL. One read must complete before the next starts. */
+int Tally_Iread(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request);
+
+/* Drops what is left of a matched message, which completes its send. */
+int Tally_Discard(MPI_Message *message);
+
+/* Waiting, for a caller that has other things to attend to */
+
+typedef void Tally_Continuation(void *state);
+
+/* Sets *done if the request has completed. If it has not, the continuation is called once when it has: on a thread of
+ * the program, inside a later MPI call that waits or tests. It may call MPI, but must not block. A request has one
+ * continuation at most. */
+int Tally_When_done(MPI_Request request, Tally_Continuation *continuation, void *state, int *done);
+
+/* Returns when the request has completed or the time is up, and does not free it. With MPI_REQUEST_NULL it waits for
+ * any continuation to run. A rank that calls it again and again counts as blocked, unless seconds is 0. */
+int Tally_Wait_for(MPI_Request request, double seconds);
+
+/* MPI_Probe with a time limit. *flag says whether a message was found. */
+int Tally_Probe_for(int source, int tag, MPI_Comm comm, double seconds, int *flag, MPI_Status *status);
+
+/* Reports */
+
+/* A call in a script. It must never change or be freed. */
+typedef struct {
+    const char *call; /* the name that the script used */
+    const char *file; /* may be empty */
+    int line;
+} Tally_Place;
+
+/* From now on, reports attribute the process's MPI calls to this place, and not to the code that makes them.
+ * A null pointer ends that. It may be called at any time, and costs one store. */
+int Tally_Set_place(const Tally_Place *place);
+
+/* What the rank holds for one purpose, such as "unreceived messages". */
+typedef struct {
+    char purpose[64];
+    MPI_Count objects, bytes, peak_bytes;
+} Tally_Usage;
+
+/* Reads a line of the ledger. They count from 0, and *found is false past the last. */
+int Tally_Ledger_line(int index, Tally_Usage *usage, int *found);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
