@@ -1,0 +1,37 @@
+# The Octave package: ready to use in share/tally/octave, which mpiexec puts on Octave's path, and as tarballs for
+# `pkg install` in share/tally. `make` leaves it out where there is no mkoctfile, or with MKOCTFILE set to nothing.
+
+MKOCTFILE ?= $(shell command -v mkoctfile)
+
+OCTAVE_SOURCE  := bindings/octave
+OCTAVE_OBJ     := $(OBJ)/octave
+OCTAVE_PACKAGE := $(BUILD)/share/tally/octave
+OCTAVE_VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' runtime/config/settings.go)
+OCTAVE_FILES   := $(shell find $(OCTAVE_SOURCE) -type f) $(OCTAVE_SOURCE)/inst
+
+.PHONY: octave octave-deps octave-demo
+
+octave: $(OCTAVE_PACKAGE)/__mpi__.oct $(BUILD)/share/tally/openmpi_ext.tar.gz $(BUILD)/share/tally/mpi.tar.gz
+
+$(OCTAVE_PACKAGE)/__mpi__.oct: $(OCTAVE_FILES) $(BUILD)/include/mpi.h $(BUILD)/include/tally.h | $(BUILD)/lib/libmpi_abi.so
+	@mkdir -p $(OCTAVE_OBJ)
+	$(MAKE) --no-print-directory -C $(OCTAVE_OBJ) -f $(abspath $(OCTAVE_SOURCE))/src/Makefile EXTRA_FLAGS=-Werror \
+		MKOCTFILE=$(or $(MKOCTFILE),mkoctfile) TALLY=$(abspath $(BUILD)) RUNPATH='$$$$ORIGIN/../../../lib'
+	rm -rf $(@D) && mkdir -p $(@D)
+	cp -R $(OCTAVE_SOURCE)/inst/. $(OCTAVE_SOURCE)/launcher/. $(@D)
+	cp -P $(OCTAVE_OBJ)/*.oct $(@D)
+
+# $(call octave_tarball,FILES,DESCRIPTION)
+define octave_tarball
+	rm -rf $(OBJ)/$* && mkdir -p $(OBJ)/$* $(@D)
+	cp -R $(addprefix $(OCTAVE_SOURCE)/,COPYING $1) $(OBJ)/$*
+	sed "s/@VERSION@/$(OCTAVE_VERSION)/; s/@DATE@/$$(date -u +%F)/" $(OCTAVE_SOURCE)/$2 >$(OBJ)/$*/DESCRIPTION
+	[ ! -d $(OBJ)/$*/src ] || echo $(abspath $(BUILD)) >$(OBJ)/$*/src/prefix
+	tar -czf $@ -C $(OBJ) $*
+endef
+
+$(BUILD)/share/tally/openmpi_ext.tar.gz: $(BUILD)/share/tally/%.tar.gz: $(OCTAVE_FILES)
+	$(call octave_tarball,INDEX inst src,DESCRIPTION)
+
+$(BUILD)/share/tally/mpi.tar.gz: $(BUILD)/share/tally/%.tar.gz: $(OCTAVE_FILES)
+	$(call octave_tarball,alias/INDEX,alias/DESCRIPTION)

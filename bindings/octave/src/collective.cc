@@ -1,0 +1,119 @@
+#include "collective.h"
+
+namespace tally {
+namespace {
+
+// A message's tag tells which collective its sender is in, and whether it holds a value or a failure.
+int tag_of(const char *collective, bool failed) {
+    constexpr size_t distinct = 1 << 14;
+    return std::hash<std::string_view>()(collective) % distinct * 2 + failed;
+}
+
+Unfinished &begin_or_resume(const Call &call, Communicator &comm) {
+    if (!comm.unfinished) {
+        comm.unfinished = std::make_shared<Unfinished>();
+        comm.unfinished->name = call.name;
+        comm.unfinished->opens_channel = comm.private_handle == MPI_COMM_NULL && comm.size > 1;
+    } else if (std::strcmp(comm.unfinished->name, call.name) != 0) {
+        fail("MPI:unfinished", "an interrupted ", comm.unfinished->name, " on this communicator is not finished; call it again first");
+    }
+    return *comm.unfinished;
+}
+
+} // namespace
+
+Collective::Collective(const Call &call, Communicator &comm)
+    : rank(comm.rank), size(comm.size), state(begin_or_resume(call, comm)), call(call), comm(comm),
+      kept(comm.unfinished) {}
+
+void Collective::note(const std::string &id, const std::string &text) {
+    if (!state.failure)
+        state.failure = {id.empty() ? "MPI:op" : id, join("on rank ", rank, ": ", text)};
+}
+
+void Collective::step(const std::function<void()> &work) {
+    if (steps_seen++ < state.steps_finished)
+        return;
+    try {
+        work();
+    } catch (const Failure &failure) {
+        note(failure.id, failure.text);
+    } catch (const octave::execution_exception &error) {
+        call.interp.recover_from_exception();
+        note(error.identifier(), error.message());
+    } catch (const std::bad_alloc &) {
+        note("MPI:out-of-memory", "there is not enough memory");
+    }
+    state.awaited.reset();
+    state.steps_finished++;
+}
+
+void Collective::compute(const std::function<void()> &work) {
+    step([&] {
+        if (!state.failure)
+            work();
+    });
+}
+
+void Collective::await(const std::function<int(MPI_Request *)> &begin) {
+    step([&] {
+        if (!state.awaited)
+            state.awaited = Operation::start<Plain>(begin);
+        wait(*state.awaited);
+        state.awaited->retire();
+    });
+}
+
+MPI_Comm Collective::duplicate() {
+    await([&](MPI_Request *request) { return MPI_Comm_idup(comm.handle, &state.duplicate, request); });
+    return state.duplicate;
+}
+
+void Collective::open_channel() {
+    if (state.opens_channel)
+        comm.private_handle = duplicate();
+}
+
+void Collective::send(std::vector<int> ranks, const octave_value &value) {
+    if (ranks.empty())
+        return;
+    std::optional<Outgoing> message;
+    step([&] {
+        if (!state.failure)
+            message = encode(value);
+    });
+    step([&] {
+        if (state.failure)
+            message = encode(Cell(ovl(state.failure->id, state.failure->text)));
+        const Route route{comm.private_handle, tag_of(call.name, state.failure.has_value())};
+        state.sends.push_back(Operation::start<Send>(std::move(*message), std::move(ranks), route, Send::Mode::standard));
+    });
+}
+
+void Collective::receive(int source, const std::function<void(const octave_value &)> &use) {
+    step([&] {
+        if (!state.awaited)
+            state.awaited = Operation::start<Receive>(source, Route{comm.private_handle, any_tag});
+        wait(*state.awaited);
+        if (state.failure)
+            return;
+        const octave_value value = state.awaited->result(call.interp);
+        int tag = state.awaited->status().tag;
+        if (tag == tag_of(call.name, false))
+            return use(value);
+        if (tag != tag_of(call.name, true))
+            fail("MPI:mismatch", "rank ", source, " has called another collective");
+        const Cell failure = value.cell_value();
+        state.failure = {failure(0).string_value(), failure(1).string_value()};
+    });
+}
+
+void Collective::finish() {
+    for (const auto &send : state.sends)
+        step([&] { send->finish(); });
+    comm.unfinished.reset();
+    if (state.failure)
+        throw *state.failure;
+}
+
+} // namespace tally

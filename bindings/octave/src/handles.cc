@@ -1,0 +1,126 @@
+#include "handles.h"
+
+#include "failure.h"
+
+namespace tally {
+namespace {
+
+// Octave prints some constants as text that means something else: 0x10 as 10, and 'it''s' as 'it's'.
+bool prints_wrongly(const octave_value &constant) {
+    if (constant.iscell()) {
+        const Cell cell = constant.cell_value();
+        return std::any_of(cell.data(), cell.data() + cell.numel(), prints_wrongly);
+    }
+    if (constant.is_string()) {
+        const charNDArray text = constant.char_array_value();
+        bool plain_quotes = constant.is_dq_string() && text.rows() == 1;
+        return std::any_of(text.data(), text.data() + text.numel(),
+                           [&](char c) { return c == '\0' || (c == '\'' && !plain_quotes); });
+    }
+    return constant.isinteger();
+}
+
+// Prints code as func2str does, but turns each constant that would be misprinted into a captured variable.
+class ExactPrinter : public octave::tree_print_code {
+public:
+    ExactPrinter(std::ostream &out, octave_scalar_map &captured) : tree_print_code(out), out(out), captured(captured) {}
+
+    void visit_constant(octave::tree_constant &constant) override {
+        if (!prints_wrongly(constant.value()))
+            return tree_print_code::visit_constant(constant);
+        std::string name = join("__constant", captured.nfields(), "__");
+        captured.assign(name, constant.value());
+        out << name;
+    }
+
+private:
+    std::ostream &out;
+    octave_scalar_map &captured;
+};
+
+// Returns the main function of a file, or an undefined value for a script or a file that is not here.
+octave_value function_of_file(octave::interpreter &interp, const std::string &file) {
+    std::filesystem::path path(file);
+    std::error_code unreadable;
+    if (path.extension() != ".m" || !std::filesystem::is_regular_file(path, unreadable))
+        return {};
+
+    // The copy that Octave has loaded comes first, as it holds the persistent variables.
+    octave_value found = interp.get_symbol_table().find_function(path.stem().string());
+    if (!found.is_user_code() || found.user_code_value()->fcn_file_name() != file) {
+        // Handles point only weakly at the scope around them, so files that are off the path stay loaded.
+        static auto &loaded = *new std::map<std::string, octave_value>;
+        octave_value &kept = loaded[file];
+        if (kept.is_undefined())
+            kept = octave::load_fcn_from_file(file, path.parent_path().string());
+        found = kept;
+    }
+    return found.is_user_function() ? found : octave_value();
+}
+
+octave_value parse_handle(octave::interpreter &interp, const std::string &text) {
+    octave_value_list made = interp.feval("str2func", ovl(text), 1);
+    if (made.empty() || !made(0).is_function_handle())
+        fail("MPI:not-a-value", "the message holds a damaged function handle");
+    return made(0);
+}
+
+} // namespace
+
+Lambda take_apart(octave_fcn_handle &anonymous) {
+    octave_user_function *function = anonymous.user_function_value();
+    Lambda lambda{"", function->scope().fcn_file_name(), anonymous.workspace().cell_value()(0).scalar_map_value()};
+    std::ostringstream text;
+    ExactPrinter printer(text, lambda.captured);
+    text << '@';
+    if (octave::tree_parameter_list *parameters = function->parameter_list())
+        parameters->accept(printer);
+    else
+        text << "()";
+    text << ' ';
+    printer.print_fcn_handle_body(function->special_expr());
+    lambda.text = text.str();
+    return lambda;
+}
+
+octave_value make_lambda(octave::interpreter &interp, const Lambda &lambda) {
+    if (lambda.text.compare(0, 2, "@(") != 0)
+        fail("MPI:not-a-value", "the message holds a damaged anonymous function");
+    octave_value parsed = parse_handle(interp, lambda.text);
+    if (!parsed.fcn_handle_value()->is_anonymous())
+        fail("MPI:not-a-value", "the message holds a damaged anonymous function");
+    octave_value function = parsed.fcn_handle_value()->fcn_val();
+
+    octave::symbol_scope scope = function.user_function_value()->scope();
+    scope.cache_fcn_file_name(lambda.file);
+    if (octave_value home = function_of_file(interp, lambda.file); home.is_defined()) {
+        octave_user_function *parent = home.user_function_value();
+        scope.set_parent(parent->scope());
+        scope.set_primary_parent(parent->scope());
+        scope.cache_dir_name(parent->dir_name());
+        function.user_function_value()->stash_dir_name(parent->dir_name());
+    }
+
+    std::map<std::string, octave_value> variables;
+    for (auto field = lambda.captured.begin(); field != lambda.captured.end(); field++)
+        variables[lambda.captured.key(field)] = lambda.captured.contents(field);
+    return octave_value(new octave_fcn_handle(function, variables));
+}
+
+octave_value make_named_handle(octave::interpreter &interp, const std::string &name) {
+    if (name.empty() || name.front() == '@')
+        fail("MPI:not-a-value", "the message holds a damaged function handle");
+    return parse_handle(interp, name);
+}
+
+octave_value make_scoped_handle(octave::interpreter &interp, const std::string &name, const std::string &file,
+                                const std::list<std::string> &parentage) {
+    octave_value function = function_of_file(interp, file);
+    if (function.is_defined() && function.user_function_value()->name() != name)
+        function = function.user_function_value()->scope().find_subfunction(name);
+    if (function.is_undefined())
+        fail("MPI:missing-function", "the message holds a handle to ", name, ", which this rank cannot find in ", file);
+    return octave_value(new octave_fcn_handle(function, name, parentage));
+}
+
+} // namespace tally

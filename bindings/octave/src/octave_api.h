@@ -1,0 +1,44 @@
+// The parts of Octave and of the C++ library that the package uses. They are slow to parse, so they are precompiled.
+#ifndef TALLY_OCTAVE_API_H
+#define TALLY_OCTAVE_API_H
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <iomanip>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <octave/oct.h>
+
+#include <octave/interpreter.h>
+#include <octave/ov-class.h>
+#include <octave/ov-classdef.h>
+#include <octave/ov-complex.h>
+#include <octave/ov-cx-mat.h>
+#include <octave/ov-cx-sparse.h>
+#include <octave/ov-dld-fcn.h>
+#include <octave/ov-fcn-handle.h>
+#include <octave/ov-flt-complex.h>
+#include <octave/ov-flt-cx-mat.h>
+#include <octave/ov-null-mat.h>
+#include <octave/ov-struct.h>
+#include <octave/ov-usr-fcn.h>
+#include <octave/parse.h>
+#include <octave/pt-const.h>
+#include <octave/pt-misc.h>
+#include <octave/pt-pr-code.h>
+#include <octave/stack-frame.h>
+
+#endif

@@ -1,0 +1,128 @@
+#include "session.h"
+
+#include <unistd.h>
+
+#include "call.h"
+#include "transfer.h"
+
+namespace tally {
+namespace {
+
+bool running = false;
+int tag_limit = 0;
+pid_t owner = 0;
+
+bool ask(int (*question)(int *)) {
+    int answer = 0;
+    check(question(&answer));
+    return answer;
+}
+
+const char *identifier_of(int error_class) {
+    switch (error_class) {
+    case MPI_ERR_RANK: return "MPI:rank";
+    case MPI_ERR_TAG: return "MPI:tag";
+    case MPI_ERR_COMM: return "MPI:comm";
+    case MPI_ERR_ARG: return "MPI:argument";
+    case MPI_ERR_NO_MEM: return "MPI:out-of-memory";
+    case MPI_ERR_PROC_ABORTED: return "MPI:peer-lost";
+    case MPI_ERR_SPAWN: return "MPI:spawn";
+    default: return "MPI:failed";
+    }
+}
+
+int finalize() {
+    Receive::close_all();
+    Communicator::world()->free_private();
+    int code = MPI_Finalize();
+    running = false;
+    return code;
+}
+
+// A script that fails must not finalize: that would wait for ranks that may be waiting for it.
+void finalize_at_exit(int status, void *) {
+    if (status == 0 && running && getpid() == owner) {
+        static const Tally_Place end_of_script{"MPI_Finalize", "", 0};
+        Tally_Set_place(&end_of_script);
+        finalize();
+    }
+}
+
+} // namespace
+
+void check(int code) {
+    if (code == MPI_SUCCESS)
+        return;
+    char text[MPI_MAX_ERROR_STRING] = "MPI cannot be called in this process";
+    int length = 0, error_class = MPI_ERR_OTHER;
+    MPI_Error_class(code, &error_class);
+    MPI_Error_string(code, text, &length);
+    fail(identifier_of(error_class), text);
+}
+
+bool is_running() { return running; }
+int highest_tag() { return tag_limit; }
+
+// Other code in the process may be what initialized MPI.
+void require_running() {
+    if (running)
+        return;
+    if (!ask(MPI_Initialized))
+        fail("MPI:not-initialized", "call MPI_Init first");
+    if (ask(MPI_Finalized))
+        fail("MPI:finalized", "MPI_Finalize has been called");
+    check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    check(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
+    int *limit = nullptr, found = 0;
+    check(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &limit, &found));
+    tag_limit = *limit;
+    Communicator::world()->attach(MPI_COMM_WORLD);
+    Communicator::self()->attach(MPI_COMM_SELF);
+    running = true;
+}
+
+FUNCTION_ANYTIME(MPI_Init, 0, INT_MAX) {
+    for (int i = 0; i < call.count(); i++)
+        call.text(i, "each argument");
+    if (ask(MPI_Initialized)) {
+        require_running();
+        fail("MPI:initialized", "MPI is initialized already; MPI_Initialized tells whether it is");
+    }
+    check(MPI_Init(nullptr, nullptr));
+    require_running();
+    owner = getpid();
+    on_exit(finalize_at_exit, nullptr);
+    // When a job is ended, its ranks would all save their variables to the same file.
+    if (Communicator::world()->size > 1)
+        for (const char *setting : {"sigterm_dumps_octave_core", "sighup_dumps_octave_core"})
+            call.interp.feval(setting, ovl(false));
+    return success();
+}
+
+FUNCTION(MPI_Finalize, 0, 0) {
+    octave::flush_stdout();
+    check(finalize());
+    return success();
+}
+
+FUNCTION_ANYTIME(MPI_Initialized, 0, 0) { return ovl(ask(MPI_Initialized), success()); }
+FUNCTION_ANYTIME(MPI_Finalized, 0, 0) { return ovl(ask(MPI_Finalized), success()); }
+
+FUNCTION(MPI_Wtime, 0, 0) { return ovl(MPI_Wtime()); }
+
+FUNCTION(MPI_Get_processor_name, 0, 0) {
+    char name[MPI_MAX_PROCESSOR_NAME];
+    int length = 0;
+    check(MPI_Get_processor_name(name, &length));
+    return ovl(name, length, success());
+}
+
+FUNCTION(MPI_Abort, 0, 2) {
+    MPI_Comm comm = call.count() > 0 ? call.comm(0).handle : MPI_COMM_WORLD;
+    int status = call.count() > 1 ? call.integer(1, {"MPI:argument", "STATUS", INT_MIN, INT_MAX}) : 1;
+    octave::flush_stdout();
+    check(MPI_Abort(comm, status));
+    return {};
+}
+
+} // namespace tally

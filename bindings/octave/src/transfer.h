@@ -1,0 +1,91 @@
+// The operations that move one value.
+#pragma once
+
+#include "decode.h"
+#include "encode.h"
+#include "operation.h"
+
+namespace tally {
+
+// A message's way, in a script's terms. With an element, the message is a plain array, as C programs exchange them.
+struct Route {
+    MPI_Comm comm;
+    int tag;
+    std::optional<Element> plain = std::nullopt;
+};
+
+struct Holdings {
+    size_t values, bytes, peak_bytes;
+};
+
+// Counts a value that is on its way out or in. That is Octave's memory, which the C library's ledger does not see.
+class Holding {
+public:
+    explicit Holding(size_t bytes);
+    Holding(const Holding &) = delete;
+    ~Holding();
+
+    static const Holdings &total();
+
+private:
+    const size_t bytes;
+};
+
+class Send : public Operation {
+public:
+    enum class Mode { standard, synchronous };
+
+    Send(Outgoing message, std::vector<int> ranks, const Route &route, Mode mode);
+
+    // Returns when a blocking send of the same data would in C.
+    void finish();
+
+    Summary summary() const override { return {"send", ranks, tag, bytes}; }
+
+private:
+    void advance() override;
+    void release() override;
+
+    std::optional<Outgoing> message;
+    std::optional<Holding> holding;
+    const std::vector<int> ranks;
+    const int tag;
+    const size_t bytes;
+    const Mode mode;
+    bool lingers = false;
+};
+
+class Receive : public Operation {
+public:
+    Receive(int source, const Route &route);
+
+    // The sender of a message that is half read would wait for ever once this rank has finalized. So this reads such
+    // messages to their end, and has later ones discarded.
+    static void close_all();
+
+    bool has_message() const { return matched && !envelope.cancelled; }
+
+    octave_value result(octave::interpreter &interp) override;
+    Status status() const override { return envelope; }
+    Summary summary() const override { return {"receive", {envelope.source}, envelope.tag, size_t(envelope.bytes)}; }
+
+private:
+    void advance() override;
+    void release() override;
+    void take_message();
+
+    const std::optional<Element> plain;
+    Status envelope; // what is wanted, until a message has matched
+    bool matched = false;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Request reading = MPI_REQUEST_NULL;
+    std::optional<Incoming> incoming;
+    std::optional<Holding> holding;
+};
+
+int c_source(int source);
+int c_tag(int tag);
+Status status_from(const MPI_Status &status);
+octave_scalar_map status_struct(const Status &status);
+
+} // namespace tally
