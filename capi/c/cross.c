@@ -2,6 +2,7 @@
 #include "cross.h"
 
 #include <fenv.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +10,13 @@
 #include "runtime.h"
 #include "stack.h"
 
+#define CROSSINGS_PER_INSPECTION 4096
+
 /* Linked into libtally.so, the standard ABI's functions have nothing to load. */
 const struct tally_entries *tally_loaded = &tally_entries;
 const struct tally_entries *tally_load(void) { return &tally_entries; }
 
-static __thread bool counted __attribute__((tls_model("initial-exec")));
+static __thread uint64_t crossings __attribute__((tls_model("initial-exec")));
 static pthread_key_t thread_end;
 
 static void uncount_thread(void *unused) {
@@ -21,10 +24,24 @@ static void uncount_thread(void *unused) {
     __atomic_sub_fetch(&tally_process.threads, 1, __ATOMIC_RELAXED);
 }
 
-static void count_thread(void) {
-    counted = true;
-    __atomic_add_fetch(&tally_process.threads, 1, __ATOMIC_RELAXED);
-    pthread_setspecific(thread_end, &counted);
+/* Go's own threads cannot block SIGCHLD and SIGPROF, and only their signal stacks have room for a handler. */
+static void move_to_signal_stack(int number) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN ||
+        action.sa_flags & SA_ONSTACK)
+        return;
+    action.sa_flags |= SA_ONSTACK;
+    sigaction(number, &action, NULL);
+}
+
+static __attribute__((noinline)) void inspect_host(struct tally_call *call) {
+    if (!pthread_getspecific(thread_end)) {
+        pthread_setspecific(thread_end, &crossings);
+        __atomic_add_fetch(&tally_process.threads, 1, __ATOMIC_RELAXED);
+        call->new_thread = true;
+    }
+    move_to_signal_stack(SIGCHLD);
+    move_to_signal_stack(SIGPROF);
 }
 
 /* Go's threads do not exist in a child, and the rings belong to the parent. */
@@ -102,12 +119,12 @@ int tally_cross(struct tally_call *call, uint32_t function, const void *site, ta
     call->code = MPI_SUCCESS;
     call->site = tally_site(site);
     call->adapter = adapter;
-    call->new_thread = !counted;
+    call->new_thread = false;
     call->raised = MPI_SUCCESS;
     call->object = 0;
     call->stack = NULL;
-    if (__builtin_expect(!counted, 0))
-        count_thread();
+    if (__builtin_expect(crossings++ % CROSSINGS_PER_INSPECTION == 0, 0))
+        inspect_host(call);
     if (__builtin_expect(tally_process.wants_stack, 0))
         dispatch_with_stack(call);
     else if (__builtin_expect(traps_are_on(), 0))
