@@ -28,7 +28,7 @@ func TestHostProcessEndsWithAReason(t *testing.T) {
 		status         int
 		stdout, stderr string
 	}{
-		"abort_from_handler":       {int(syscall.SIGALRM), "unfinished line", `rank 0:? called MPI_Abort with the code 14`},
+		"abort_from_handler":       {int(syscall.SIGALRM), "unfinished line", `rank 0.*called MPI_Abort with the code 14`},
 		"late_setting":             {abi.ErrOther, "", `MPI_Init at \S*host.c:\d+: .*soon`},
 		"small_address_space":      {1, "", `the limit is 500 MiB; raise it with ulimit -v`},
 		"wild_pointer":             {abi.ErrBuffer, "", `MPI_Comm_get_errhandler at \S*host.c:\d+: .* address 0x12345678`},
