@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-//go:embed *.api kinds.txt constants.txt
+//go:embed *.api *.txt
 var files embed.FS
 
 // Load parses the table.

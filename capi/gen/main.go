@@ -57,5 +57,10 @@ func builtFiles(m *model, build string) []output {
 	for _, name := range []string{"entries.h", "entries.c", "standard.c", "exports.map"} {
 		files = append(files, output{filepath.Join(build, "obj/gen", name), name + ".tmpl", m})
 	}
+	for _, abi := range m.Foreign {
+		for _, name := range []string{"constants.h", "functions.c"} {
+			files = append(files, output{filepath.Join(build, "obj/gen", abi.Name, name), name + ".tmpl", abi})
+		}
+	}
 	return files
 }

@@ -16,6 +16,7 @@ type model struct {
 	Chapters []*chapter
 	Forms    []form // of all chapters
 	Missing  []string
+	Foreign  []*foreign
 }
 
 type chapter struct {
@@ -50,7 +51,11 @@ func newModel(table *api.Table, bodies map[string]*body) (*model, error) {
 		}
 	}
 	slices.Sort(m.Missing)
-	return m, errors.Join(problems...)
+	abis, err := table.ForeignABIs()
+	for _, abi := range abis {
+		m.Foreign = append(m.Foreign, newForeign(m, abi))
+	}
+	return m, errors.Join(append(problems, err)...)
 }
 
 func bodyName(f *api.Function) string {

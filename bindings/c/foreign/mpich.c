@@ -1,0 +1,26 @@
+/* What only MPICH's ABI exports. */
+#include "translate.h"
+
+/* These are variables here, so they can have the standard ABI's values. */
+int *const unweighted __asm__("MPI_UNWEIGHTED") = MPI_UNWEIGHTED;
+int *const weights_empty __asm__("MPI_WEIGHTS_EMPTY") = MPI_WEIGHTS_EMPTY;
+const MPI_T_pvar_handle all_handles __asm__("MPI_T_PVAR_ALL_HANDLES") = MPI_T_PVAR_ALL_HANDLES;
+
+/* The Fortran library points these at its sentinels. */
+void *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE, *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+
+int MPIR_Dup_fn(their_comm comm, int keyval, void *state, void *value, void **copy, int *keep) {
+    (void)comm, (void)keyval, (void)state;
+    *copy = value;
+    *keep = 1;
+    return MPI_SUCCESS;
+}
+
+int MPIX_Query_hip_support(void) { return 0; }
+int MPIX_Query_ze_support(void) { return 0; }
+
+int MPIX_GPU_query_support(int type, int *supported) {
+    (void)type;
+    *supported = 0;
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,30 @@
+/* libmpi_cxx.so.40. Open MPI's mpi.h makes every C++ program refer to these few parts of the C++ bindings,
+ * which MPI 3.0 removed. */
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Every class of the bindings is a table of methods and a handle. */
+struct object {
+    const void *methods;
+    void *handle;
+};
+
+extern char ompi_mpi_comm_null[];
+int MPI_Type_free(void **datatype);
+int MPI_Win_free(void **win);
+
+void construct_comm(struct object *comm) __asm__("_ZN3MPI4CommC2Ev");
+void construct_comm(struct object *comm) { comm->handle = ompi_mpi_comm_null; }
+
+void free_datatype(struct object *datatype) __asm__("_ZN3MPI8Datatype4FreeEv");
+void free_datatype(struct object *datatype) { MPI_Type_free(&datatype->handle); }
+
+void free_win(struct object *win) __asm__("_ZN3MPI3Win4FreeEv");
+void free_win(struct object *win) { MPI_Win_free(&win->handle); }
+
+void ompi_mpi_cxx_op_intercept(void) {
+    fputs("tally: MPI::Op::Init is of the C++ bindings that MPI 3.0 removed; use MPI_Op_create\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+void ompi_op_set_cxx_callback(void) __attribute__((alias("ompi_mpi_cxx_op_intercept")));

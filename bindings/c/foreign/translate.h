@@ -1,0 +1,119 @@
+/* What the generated functions of a foreign ABI convert with. All of this folder is compiled once for each ABI.
+ * "In" is towards the standard ABI, and "out" is back to the program. */
+#pragma once
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "native.h"
+#include "runtime.h"
+
+#define FIRST_LIVE_HANDLE 0x90000000u
+
+#include "constants.h"
+
+/* Defines PMPI_name and MPI_name. They need labels, as mpi.h has declared those names with other types. */
+#define FUNCTION(type, name, parameters)                                                   \
+    type their_P##name parameters __asm__("P" #name);                                      \
+    type their_##name parameters __asm__(#name) __attribute__((weak, alias("P" #name))); \
+    type their_P##name parameters
+
+/* Marks a result that the runtime has not stored. No rank, code or handle has this value. */
+#define UNTOUCHED ((intptr_t)INT_MIN)
+
+#pragma GCC visibility push(hidden)
+
+struct predefined {
+    uintptr_t theirs, ours;
+    uintptr_t kind; /* the null handle */
+    int fortran;
+};
+
+/* It ends with zeros. */
+extern const struct predefined predefined[];
+
+uintptr_t predefined_in(uintptr_t theirs, uintptr_t kind);
+uintptr_t predefined_out(uintptr_t ours);
+int handle_to_fortran(uintptr_t ours);
+uintptr_t handle_from_fortran(int value, uintptr_t kind);
+void add_predefined(const struct predefined *handle);
+
+int code_in(int theirs);
+int code_out(int ours);
+void attribute_out(int keyval, void *value);
+void contents_out(MPI_Datatype datatype, int integers[]);
+void text_out(const char *ours, char *theirs, size_t room, int *length);
+int copy_status(const void *from, void *to);
+int their_get_version(int *version, int *subversion);
+int their_abi_get_version(int *major, int *minor);
+tally_adapter adapt_callback;
+
+struct shape {
+    int rank, peers, sources, destinations;
+};
+
+struct shape shape_of(their_comm comm);
+void *allocate_scratch(size_t bytes);
+
+#pragma GCC visibility pop
+
+#define DEFINE_CONVERSIONS(kind, type, null)                                                             \
+    static inline type kind##_in(their_##kind theirs) {                                                  \
+        return (type)(is_live(theirs) ? live_in(theirs) : predefined_in(theirs, (uintptr_t)null));       \
+    }                                                                                                    \
+    static inline their_##kind kind##_out(type ours) {                                                   \
+        const uintptr_t value = (uintptr_t)ours;                                                         \
+        return (their_##kind)(value >= FIRST_LIVE_HANDLE ? live_out(value) : predefined_out(value));     \
+    }                                                                                                    \
+    static inline int kind##_to_fortran(their_##kind theirs) {                                           \
+        return handle_to_fortran((uintptr_t)kind##_in(theirs));                                          \
+    }                                                                                                    \
+    static inline their_##kind kind##_from_fortran(int value) {                                          \
+        return kind##_out((type)handle_from_fortran(value, (uintptr_t)null));                            \
+    }
+
+EACH_HANDLE_KIND(DEFINE_CONVERSIONS)
+
+static inline bool is_status(const their_status *status) { return (uintptr_t)status > THEIR_MPI_STATUS_IGNORE; }
+
+static inline void blank_status(MPI_Status *ours) { ours->MPI_SOURCE = ours->MPI_ERROR = UNTOUCHED; }
+
+static inline MPI_Status status_in(const their_status *theirs) {
+    MPI_Status ours = {0};
+    if (is_status(theirs)) {
+        const int64_t bytes = bytes_of(theirs);
+        ours = (MPI_Status){rank_in(theirs->source), tag_in(theirs->tag), code_in(theirs->error), {cancelled_of(theirs)}};
+        memcpy(&ours.MPI_internal[1], &bytes, sizeof bytes);
+    }
+    return ours;
+}
+
+static inline void status_out(const MPI_Status *ours, their_status *theirs) {
+    if (ours->MPI_SOURCE != UNTOUCHED) {
+        int64_t bytes;
+        memcpy(&bytes, &ours->MPI_internal[1], sizeof bytes);
+        theirs->source = rank_out(ours->MPI_SOURCE);
+        theirs->tag = tag_out(ours->MPI_TAG);
+        set_outcome(theirs, bytes, ours->MPI_internal[0]);
+    }
+    if (ours->MPI_ERROR != UNTOUCHED)
+        theirs->error = code_out(ours->MPI_ERROR);
+}
+
+static inline void free_scratch(void **memory) {
+    if (*memory)
+        free(*memory);
+}
+
+#define SCRATCH_ON_STACK 128
+
+/* Declares an array for the length of the call. A long one is on the heap, and freed even if a handler throws. */
+#define SCRATCH(type, name, length)                                                                       \
+    const int64_t name##_length = (length);                                                               \
+    type name##_local[SCRATCH_ON_STACK];                                                                  \
+    void *name##_heap __attribute__((cleanup(free_scratch))) =                                            \
+        name##_length > SCRATCH_ON_STACK ? allocate_scratch((size_t)name##_length * sizeof(type)) : NULL; \
+    type *const name = name##_heap ? name##_heap : name##_local
+
+#define EACH(name) for (int64_t i = 0; i < name##_length; i++)
