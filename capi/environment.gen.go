@@ -30,6 +30,7 @@ var chapterEnvironment = []function{
 	{"MPI_Wtime", running, nil},
 	{"Tally_Attach", stateless, callTallyAttach},
 	{"Tally_Exit", anytime, callTallyExit},
+	{"Tally_Comm_shape", anytime, callTallyCommShape},
 }
 
 func callMpiAbiGetFortranBooleans(c *call) error {
@@ -149,4 +150,25 @@ func callTallyAttach(c *call) error {
 
 func callTallyExit(c *call) error {
 	return tallyExit(c)
+}
+
+func callTallyCommShape(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r1, r2, r3, r4 := tallyCommShape(c.handle(0))
+	c.storeInteger(1, false, int64(r1))
+	c.storeInteger(2, false, int64(r2))
+	c.storeInteger(3, false, int64(r3))
+	c.storeInteger(4, false, int64(r4))
+	return nil
 }

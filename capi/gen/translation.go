@@ -17,7 +17,7 @@ type translation struct {
 	Target     string
 	Arguments  []string
 	After      []string
-	Result     string // an expression of the variable result
+	Result     string // an expression of the variable outcome
 
 	form
 	abi *foreign
@@ -25,7 +25,7 @@ type translation struct {
 
 // translate returns the functions that a form becomes in the ABI.
 func (f *foreign) translate(from form) []*translation {
-	t := &translation{Name: from.Name, Returns: from.Returns, Result: "result", form: from, abi: f}
+	t := &translation{Name: from.Name, Returns: from.Returns, Result: "outcome", form: from, abi: f}
 	switch partitioned := from.Short() == "psend_init" || from.Short() == "precv_init"; {
 	case from.Extension(), partitioned && !from.Wide:
 		return nil
@@ -83,10 +83,10 @@ func (t *translation) finish() {
 		t.Arguments = append(t.Arguments, "adapt_callback")
 	}
 	if t.Short() == "type_get_contents" {
-		t.after("if (result == MPI_SUCCESS)\n        contents_out(datatype_in(datatype), array_of_integers);")
+		t.after("if (outcome == MPI_SUCCESS)\n        contents_out(datatype_in(datatype), array_of_integers);")
 	}
 	if t.Returns == "int" {
-		t.Result = "result == MPI_SUCCESS ? result : code_out(result)"
+		t.Result = "outcome == MPI_SUCCESS ? outcome : code_out(outcome)"
 	}
 }
 
@@ -217,19 +217,19 @@ func (t *translation) text(a argument) string {
 		length = "resultlen"
 	}
 	t.before("char our_%s[%s];", a.Name, a.Length)
-	t.after("if (result == MPI_SUCCESS)\n        text_out(our_%s, %[1]s, THEIR_%s, %s);", a.Name, a.Length, length)
+	t.after("if (outcome == MPI_SUCCESS)\n        text_out(our_%s, %[1]s, THEIR_%s, %s);", a.Name, a.Length, length)
 	return fmt.Sprintf("%s ? our_%[1]s : NULL", a.Name)
 }
 
 func (t *translation) pointer(a argument) string {
 	switch kind := a.Kind.Name; {
 	case strings.HasPrefix(kind, "attribute") && a.Direction == api.Out:
-		t.after("if (result == MPI_SUCCESS && *flag)\n        attribute_out(keyval_in(%s), %s);", t.Params[1].Name, a.Name)
+		t.after("if (outcome == MPI_SUCCESS && *flag)\n        attribute_out(keyval_in(%s), %s);", t.Params[1].Name, a.Name)
 	case !t.abi.enumerates("memory"):
 	case kind == "buffer", kind == "memory":
 		return fmt.Sprintf("(void *)memory_in((intptr_t)%s)", a.Name)
 	case a.Name == "buffer_addr":
-		t.after("if (result == MPI_SUCCESS)\n        *(intptr_t *)%s = memory_out(*(intptr_t *)%[1]s);", a.Name)
+		t.after("if (outcome == MPI_SUCCESS)\n        *(intptr_t *)%s = memory_out(*(intptr_t *)%[1]s);", a.Name)
 	}
 	return a.Name
 }

@@ -20,6 +20,7 @@ Describes this installation of Tally MPI.
   --prefix       Print the installation's folder.
   --settings     List each setting with its value, default and meaning.
   --missing      List the MPI functions that raise MPI_ERR_UNSUPPORTED_OPERATION.
+  --env ABI      Print the settings that run programs of an ABI (mpich, intel, openmpi, standard) under another launcher.
   --job PID      Show what each rank of a running job does and holds. PID is its mpiexec, or a rank.
   --help         Print this list.
 `
@@ -36,14 +37,14 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
-	if len(args) == 1 && strings.HasPrefix(args[0], "--job=") {
+	if len(args) == 1 && (strings.HasPrefix(args[0], "--job=") || strings.HasPrefix(args[0], "--env=")) {
 		args = strings.SplitN(args[0], "=", 2)
 	}
 	about := install.Installation{Prefix: prefix, Environ: os.Environ()}
 	if len(args) == 0 {
 		return about.Describe(os.Stdout)
 	}
-	option, err := config.Choose("--"+strings.TrimLeft(args[0], "-"), "--version", "--prefix", "--settings", "--missing", "--job", "--help")
+	option, err := config.Choose("--"+strings.TrimLeft(args[0], "-"), "--version", "--prefix", "--settings", "--missing", "--env", "--job", "--help")
 	switch {
 	case args[0] == "-h", option == "--help":
 		fmt.Print(usage)
@@ -51,6 +52,10 @@ func run(args []string) error {
 		return fmt.Errorf("unknown option %s: %w", args[0], err)
 	case option == "--job":
 		return showJob(args[1:])
+	case option == "--env" && len(args) != 2:
+		return errors.New("--env needs one ABI: mpich, intel, openmpi or standard")
+	case option == "--env":
+		return about.Exports(os.Stdout, args[1])
 	case len(args) > 1:
 		return fmt.Errorf("%s takes no value, but %q follows it", option, args[1])
 	case option == "--version":

@@ -28,6 +28,7 @@ type Settings struct {
 	TCPInclude       []string
 	TCPExclude       []string
 	TCPTimeout       time.Duration
+	DropIn           bool
 	Launcher         string
 	SSH              string
 	PMIxLibrary      string
@@ -77,6 +78,8 @@ func (s *Settings) Table() []Setting {
 			"Interfaces or subnets that TCP must not use."},
 		{"tcp_timeout", "30s", duration(&s.TCPTimeout),
 			"How long another host may leave TCP unanswered before it counts as dead. Less than 2s counts as 2s."},
+		{"drop_in", "on", boolean(&s.DropIn),
+			"Have mpiexec give Tally MPI to programs that were built against MPICH, Intel MPI or Open MPI."},
 		{"launcher", "auto", choice(&s.Launcher, "auto", "ssh", "slurm"),
 			"How mpiexec reaches other hosts. auto uses srun inside a Slurm allocation, and ssh elsewhere."},
 		{"ssh", "ssh", text(&s.SSH, "a command"),

@@ -65,6 +65,8 @@ func (j *Job) judge(rank int, status syscall.WaitStatus) {
 		j.failed(rank, failure{status: statusSignal + int(status.Signal()), text: describeDeath(status), died: true}, afterFailure)
 	case code != 0 && phase == server.Finalized:
 		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code), afterFinalize: true}, afterFinalize)
+	case code == statusNotLinked:
+		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code, j.explainLinking()), died: true}, afterFailure)
 	case code != 0:
 		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code), died: true}, afterFailure)
 	case phase == server.Running:
