@@ -23,6 +23,16 @@ go-test: all
 	$(GO) test -race $$($(GO) list ./... | grep -v '^tallympi/tests')
 	TALLY_TEST_PREFIX=$(abspath $(BUILD)) $(GO) test -count=1 ./tests/...
 
+demo: all
+	@mkdir -p $(OBJ)
+	$(BUILD)/bin/mpicc -O2 $(WARNINGS) examples/ring.c -o $(OBJ)/ring
+	$(BUILD)/bin/mpiexec -n 4 --leaks $(OBJ)/ring
+
+# Everything but Octave and Fortran, for arm64.
+cross:
+	scripts/deps cross
+	GOARCH=arm64 $(MAKE) BUILD=$(BUILD)/obj/arm64 CC=aarch64-linux-gnu-gcc lib foreign commands
+
 lint: check-generated
 	$(GO) vet ./...
 	golangci-lint run

@@ -66,6 +66,8 @@ func TestOtherAllocators(t *testing.T) {
 			t.Run(name+" "+how, func(t *testing.T) {
 				job.Program, job.Ranks = "allocator", 2
 				assert.Contains(t, job.MustRun(t).Stdout, soname)
+				job.Flags = append(job.Flags, "env") // behind another program, mpiexec adds what prebuilt ones need
+				assert.Contains(t, job.MustRun(t).Stdout, soname)
 			})
 		}
 	}

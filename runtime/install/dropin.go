@@ -12,14 +12,33 @@ import (
 	"tallympi/runtime/config"
 )
 
-// Redirector returns the dynamic linker's audit module that gives a process our libraries in place of another
-// MPI's. It is empty if the module is not installed.
-func (in Installation) Redirector() string {
+// Addition is an entry for the front of a list in the environment.
+type Addition struct{ Variable, Entry string }
+
+// Redirection makes a process load our libraries in place of another MPI's. It is empty if they are not installed.
+func (in Installation) Redirection() []Addition {
 	module := filepath.Join(in.Prefix, "lib/tally/redirect.so")
 	if _, err := os.Stat(module); err != nil {
-		return ""
+		return nil
 	}
-	return module
+	// With an audit module, glibc sizes static thread-local storage before it has seen the program's libraries.
+	// This leaves room for jemalloc's, and still lets a thread have the smallest stack.
+	return []Addition{{"LD_AUDIT", module}, {"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=6144"}}
+}
+
+// IsLinkedBy reports whether an executable finds this installation's library by itself.
+func (in Installation) IsLinkedBy(executable string) bool {
+	file, err := elf.Open(executable)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	needs := func(tag elf.DynTag, want string) bool {
+		lists, _ := file.DynString(tag) // a damaged file needs nothing
+		return slices.Contains(strings.Split(strings.Join(lists, ":"), ":"), want)
+	}
+	folder := filepath.Join(in.Prefix, "lib")
+	return needs(elf.DT_NEEDED, "libmpi_abi.so.1") && (needs(elf.DT_RUNPATH, folder) || needs(elf.DT_RPATH, folder))
 }
 
 // Exports writes the shell commands that make programs of an ABI use this installation under any launcher.
@@ -29,9 +48,9 @@ func (in Installation) Exports(to io.Writer, abi string) error {
 		return fmt.Errorf("unknown ABI: %w", err)
 	}
 	folder := map[string]string{"mpich": "tally/mpich", "intel": "tally/mpich", "openmpi": "tally/openmpi"}[abi]
-	for _, v := range [][2]string{{"LD_LIBRARY_PATH", filepath.Join(in.Prefix, "lib", folder)}, {"LD_AUDIT", in.Redirector()}} {
-		quoted := "'" + strings.ReplaceAll(v[1], "'", `'\''`) + "'"
-		if _, err := fmt.Fprintf(to, "export %s=%s\"${%[1]s:+:$%[1]s}\"\n", v[0], quoted); err != nil {
+	for _, v := range append(in.Redirection(), Addition{"LD_LIBRARY_PATH", filepath.Join(in.Prefix, "lib", folder)}) {
+		quoted := "'" + strings.ReplaceAll(v.Entry, "'", `'\''`) + "'"
+		if _, err := fmt.Fprintf(to, "export %s=%s\"${%[1]s:+:$%[1]s}\"\n", v.Variable, quoted); err != nil {
 			return err
 		}
 	}

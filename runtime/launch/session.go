@@ -76,9 +76,6 @@ func newSession(p *plan.Plan, options Options) (*session, error) {
 	if s.settings, err = config.Load(s.Environ); err != nil {
 		return nil, err
 	}
-	if s.settings.DropIn {
-		s.Environ = withRedirector(s.Environ, options.Prefix)
-	}
 	if s.defaultHosts, err = chooseHosts(p, s.Environ); err != nil {
 		return nil, err
 	}

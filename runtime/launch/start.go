@@ -29,11 +29,11 @@ func (j *Job) start(programs []plan.Program) error {
 		return fmt.Errorf("--stdin %d: the job's last rank is %d", here.InputRank, here.Size-1)
 	}
 	elsewhere := here
-	if here.Programs, err = prepare(programs, s.Environ); err != nil {
+	if here.Programs, err = s.prepare(programs, s.Environ); err != nil {
 		return err
 	}
 	if len(s.hosts) > 1 {
-		if elsewhere.Programs, err = prepare(programs, s.portableEnvironment()); err != nil {
+		if elsewhere.Programs, err = s.prepare(programs, s.portableEnvironment()); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (j *Job) layOut(programs []plan.Program) (server.Job, error) {
 }
 
 // prepare gives each program its whole environment, and finds a bad setting before every rank does.
-func prepare(programs []plan.Program, environ []string) ([]relay.Program, error) {
+func (s *session) prepare(programs []plan.Program, environ []string) ([]relay.Program, error) {
 	prepared := make([]relay.Program, len(programs))
 	for i, given := range programs {
 		p := given.Program
@@ -87,8 +87,12 @@ func prepare(programs []plan.Program, environ []string) ([]relay.Program, error)
 			return nil, fmt.Errorf("finding the working folder: %w", err)
 		}
 		p.Env = config.Override(environ, slices.Concat(p.Env, []string{"PWD=" + p.Folder})...)
-		if _, err = config.Load(p.Env); err != nil {
+		settings, err := config.Load(p.Env)
+		if err != nil {
 			return nil, err
+		}
+		if settings.DropIn {
+			p.Env = withDropIn(p.Env, p.Args[0], s.Prefix)
 		}
 		prepared[i] = p
 	}
