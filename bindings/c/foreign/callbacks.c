@@ -58,6 +58,7 @@ int adapt_callback(int kind, void (*untyped)(void), const uint64_t *a) {
         return function(a[0], safety(a[1]), a[2]);
     case TALLY_EVENT_DROPPED:
         return function(a[0], a[1], a[2], safety(a[3]), a[4]);
+    default: /* those of tally.h, which is for the standard ABI alone */
+        return MPI_ERR_INTERN;
     }
-    return MPI_ERR_INTERN;
 }
