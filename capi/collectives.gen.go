@@ -665,7 +665,7 @@ func callMpiOpFree(c *call) error {
 	if err := mpiOpFree(a0); err != nil {
 		return err
 	}
-	if _, err := ops.get(*(*handle)(c.pointer(0))); err != nil {
+	if ops.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.OpNull
 	}
 	return nil

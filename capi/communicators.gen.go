@@ -176,7 +176,7 @@ func callMpiCommFree(c *call) error {
 	if err := mpiCommFree(a0); err != nil {
 		return err
 	}
-	if _, err := comms.get(*(*handle)(c.pointer(0))); err != nil {
+	if comms.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.CommNull
 	}
 	return nil

@@ -199,7 +199,7 @@ func callMpiTypeCommit(c *call) error {
 		return err
 	}
 	mpiTypeCommit(a0)
-	if _, err := datatypes.get(*(*handle)(c.pointer(0))); err != nil {
+	if datatypes.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.DatatypeNull
 	}
 	return nil
@@ -545,7 +545,7 @@ func callMpiTypeFree(c *call) error {
 	if err := mpiTypeFree(a0); err != nil {
 		return err
 	}
-	if _, err := datatypes.get(*(*handle)(c.pointer(0))); err != nil {
+	if datatypes.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.DatatypeNull
 	}
 	return nil

@@ -77,7 +77,7 @@ func callMpiFileClose(c *call) error {
 	if err := mpiFileClose(a0); err != nil {
 		return err
 	}
-	if _, err := files.get(*(*handle)(c.pointer(0))); err != nil {
+	if files.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.FileNull
 	}
 	return nil

@@ -88,7 +88,7 @@ func callMpiInfoFree(c *call) error {
 	if err := mpiInfoFree(a0); err != nil {
 		return err
 	}
-	if _, err := infos.get(*(*handle)(c.pointer(0))); err != nil {
+	if infos.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.InfoNull
 	}
 	return nil

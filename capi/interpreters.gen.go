@@ -29,7 +29,7 @@ func callTallyDiscard(c *call) error {
 	if err := tallyDiscard(a0); err != nil {
 		return err
 	}
-	if _, err := messages.get(*(*handle)(c.pointer(0))); err != nil {
+	if messages.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.MessageNull
 	}
 	return nil
@@ -70,7 +70,7 @@ func callTallyIread(c *call) error {
 	if err != nil {
 		return err
 	}
-	if _, err := messages.get(*(*handle)(c.pointer(3))); err != nil {
+	if messages.lookup(*(*handle)(c.pointer(3))) == nil {
 		*(*handle)(c.pointer(3)) = abi.MessageNull
 	}
 	store(c, 4, r4)

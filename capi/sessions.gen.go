@@ -50,7 +50,7 @@ func callMpiSessionFinalize(c *call) error {
 	if err := mpiSessionFinalize(a0); err != nil {
 		return err
 	}
-	if _, err := sessions.get(*(*handle)(c.pointer(0))); err != nil {
+	if sessions.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.SessionNull
 	}
 	return nil

@@ -108,7 +108,7 @@ func (b *binding) handle(slot int, goType string) string {
 		b.requirePointer(slot)
 		value = fmt.Sprintf("*(*handle)(c.pointer(%d))", slot)
 		b.imports = append(b.imports, "tallympi/capi/abi")
-		b.after("if _, err := %ss.get(%s); err != nil {\n%[2]s = abi.%sNull\n}", p.Kind.Name, value, camel(p.Kind.Name))
+		b.after("if %ss.lookup(%s) == nil {\n%[2]s = abi.%sNull\n}", p.Kind.Name, value, camel(p.Kind.Name))
 	}
 	method := "get"
 	if strings.HasPrefix(goType, "*entry[") {

@@ -13,7 +13,7 @@ func barrierInter(p plan) {
 	if p.rank == 0 {
 		p.shift(nothing(), 0, nothing(), 0)
 	}
-	local.bcast(nothing(), 0)
+	local.bcast(p.scratchBytes(1), 0) // the byte is missing if the other group has died
 }
 
 func bcastInter(p plan, data datatype.Buffer, root int) {
