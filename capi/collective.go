@@ -39,6 +39,9 @@ func (on *collective) run(c *coll.Call) (err error) {
 	case on.err != nil:
 		return on.err
 	case on.slots == 1:
+		if seat := on.team.Seat(); seat != nil {
+			seatLane(on.call.handle(on.slot), seat)
+		}
 		return on.team.Run(c)
 	case on.slots == 2:
 		r, err = on.team.Start(c)
@@ -117,7 +120,7 @@ func (on *collective) times(count int64, blocks int) int64 {
 // distinct refuses to send a block from where it is received.
 func (on *collective) distinct(send, recv datatype.Buffer) {
 	if send.Base == recv.Base && send.Base != nil && send.Type == recv.Type && send.Count == recv.Count && send.Size() > 0 {
-		on.ok(mpierr.New(mpierr.Buffer, "the send and receive buffers are the same, at %p; pass MPI_IN_PLACE instead", send.Base))
+		on.ok(mpierr.New(mpierr.Buffer, "the send and receive buffers are the same, at %#x; pass MPI_IN_PLACE instead", uintptr(send.Base)))
 	}
 }
 

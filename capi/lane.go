@@ -3,6 +3,7 @@ package main
 import (
 	"unsafe"
 
+	"tallympi/runtime/coll"
 	"tallympi/runtime/comm"
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/p2p"
@@ -15,6 +16,9 @@ func init() {
 		for t := range datatype.AllNamed() {
 			if t.Size() == t.Extent() {
 				engine.Lane().ItemBytes[uint8(t.Handle)] = uint8(t.Size())
+			}
+			if t.Family()&(datatype.FamilyInteger|datatype.FamilyReal) != 0 {
+				engine.Lane().ItemFormats[uint8(t.Handle)] = t.Format()
 			}
 		}
 		return nil
@@ -33,6 +37,12 @@ func teachLane(on *entry[comm.Comm]) {
 	if known := laneComm(on.handle); known.Handle != uint64(on.handle) {
 		*known = describeToLane(on)
 	}
+}
+
+// seatLane lets the lane serve the next short collectives on a communicator.
+func seatLane(h handle, seat *coll.Seat) {
+	teachLane(comms.lookup(h))
+	laneComm(h).Seat = (*byte)(unsafe.Pointer(seat))
 }
 
 func describeToLane(on *entry[comm.Comm]) p2p.Comm {

@@ -11,9 +11,11 @@ func TestEveryCollective(t *testing.T) {
 	for _, ranks := range []int{1, 2, 5} {
 		t.Run(fmt.Sprint(ranks), func(t *testing.T) { mpitest.Run(t, ranks, "collectives") })
 	}
-	t.Run("tcp", func(t *testing.T) {
-		mpitest.Job{Program: "collectives", Ranks: 3, Flags: []string{"--set", "transport=tcp"}}.MustRun(t)
-	})
+	for _, flag := range []string{"transport=tcp", "express_lane=off", "crowded=off"} {
+		t.Run(flag, func(t *testing.T) {
+			mpitest.Job{Program: "collectives", Ranks: 3, Flags: []string{"--set", flag}}.MustRun(t)
+		})
+	}
 }
 
 func TestCollectiveErrors(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"tallympi/runtime/coll"
+	"tallympi/runtime/datatype"
 	"tallympi/runtime/p2p"
 	"tallympi/runtime/transport/shm"
 	"tallympi/runtime/wire"
@@ -29,6 +31,14 @@ var constants = []struct {
 	{"TICKET_FREE", p2p.TicketFree},
 	{"TICKET_PENDING", p2p.TicketPending},
 	{"TICKET_COLLECTABLE", p2p.TicketCollectable},
+	{"PIECE_BITS", coll.PieceBits},
+	{"TURN_STRIDE", coll.TurnStride},
+	{"EPOCH", coll.Epoch},
+	{"MAX_LANE_REDUCTION", coll.MaxLaneReduction},
+	{"FORMAT_INT32", datatype.FormatInt32},
+	{"FORMAT_INT64", datatype.FormatInt64},
+	{"FORMAT_FLOAT32", datatype.FormatFloat32},
+	{"FORMAT_FLOAT64", datatype.FormatFloat64},
 }
 
 func main() {
@@ -37,7 +47,7 @@ func main() {
 		fmt.Printf("#define %s %du\n", constant.name, constant.value)
 	}
 	declared := declarations{}
-	for _, root := range []reflect.Type{reflect.TypeFor[p2p.Lane](), reflect.TypeFor[shm.Frame]()} {
+	for _, root := range []reflect.Type{reflect.TypeFor[p2p.Lane](), reflect.TypeFor[shm.Frame](), reflect.TypeFor[coll.Seat]()} {
 		declared.declarator(root, "")
 	}
 }

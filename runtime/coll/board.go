@@ -5,26 +5,22 @@ import (
 
 	"tallympi/runtime/memory"
 	"tallympi/runtime/p2p"
-	"tallympi/runtime/wire"
 )
 
-// A board is memory that the ranks of a team on one host all map. Each has a lane that only it writes, where it posts
+// A board is memory that the ranks of a team on one host all map. Each has a column that only it writes, where it posts
 // its data in pieces for the others to read in place. Collectives use the board in turns, in the order of their calls.
 //
 // A piece is named by a stamp, which counts turns and then pieces. A rank's cursor is the first stamp that it may
 // still read, so a post can be overwritten once all cursors have passed it.
 const (
-	maxBoardRanks = 32 // each rank reads all lanes, so more ranks are better served by several boards
+	maxBoardRanks = 32 // each rank reads all columns, so more ranks are better served by several boards
 
-	postsPerLane = 32
-	postBytes    = 512
-	binsPerLane  = 8
-	binBytes     = 32 * kib // a rank's bins stay in its second-level cache
+	postsPerColumn = 32
+	postBytes      = 512
+	binsPerColumn  = 8
+	binBytes       = 32 * kib // a rank's bins stay in its second-level cache
 
-	cacheLine  = 64
-	pieceBits  = 26      // enough for 2 TiB from each rank
-	epoch      = 1 << 30 // turns
-	turnStride = 9       // keeps the first pieces of one turn off the posts of the turn before
+	cacheLine = 64
 )
 
 // post announces a piece. A short piece lies within it, and a longer one in a bin.
@@ -32,14 +28,14 @@ type post struct {
 	stamp   uint64 // written last
 	reduced uint64 // the stamp again, once the writer's share of the piece holds a result
 	total   int64  // of all the pieces, as the writer understands the call
-	at      int64  // where the piece lies in the lane
+	at      int64  // where the piece lies in the column
 	tiny    [cacheLine - 32]byte
-	short   [postBytes - cacheLine]byte // apart from the line that readers poll
+	brief   [postBytes - cacheLine]byte // apart from the line that readers poll
 }
 
-type lane struct {
-	posts [postsPerLane]post
-	bins  [binsPerLane][binBytes]byte
+type column struct {
+	posts [postsPerColumn]post
+	bins  [binsPerColumn][binBytes]byte
 }
 
 // lone keeps a word clear of the pairs of lines that processors fetch together.
@@ -48,7 +44,7 @@ type lone struct {
 	_     [2*cacheLine - 8]byte
 }
 
-// masthead comes before the lanes.
+// masthead comes before the columns.
 type masthead struct {
 	cursors  [maxBoardRanks]lone
 	stalled  lone // ranks that wait for cursors to move
@@ -57,22 +53,20 @@ type masthead struct {
 
 func mastheadBytes() int64 { return memory.RoundUp(memory.SizeOf[masthead](), memory.PageSize()) }
 
-func boardBytes(ranks int) int64 { return mastheadBytes() + int64(ranks)*memory.SizeOf[lane]() }
+func boardBytes(ranks int) int64 { return mastheadBytes() + int64(ranks)*memory.SizeOf[column]() }
 
 // board is one rank's view.
 type board struct {
-	engine *p2p.Engine
-	head   *masthead
-	lanes  []lane
-	rank   int
-	others []wire.PeerID
+	Seat
+	engine  *p2p.Engine
+	columns []column
+	rank    int
+	others  int // how many
 
-	issued, turn uint64 // the last turn that was given out, and the one that is on
-	floor        uint64 // no cursor is below this
-	stalled      bool
-	nextBin      int
-	binStamps    [binsPerLane]uint64
-	binsTouched  bool
+	stalled     bool
+	nextBin     int
+	binStamps   [binsPerColumn]uint64
+	binsTouched bool
 
 	// For the exchange whose turn it is.
 	totals [maxBoardRanks]int64
@@ -82,13 +76,13 @@ type board struct {
 	crowded bool
 }
 
-func stampOf(turn uint64, piece int64) uint64 { return turn<<pieceBits + uint64(piece) }
+func stampOf(turn uint64, piece int64) uint64 { return turn<<PieceBits + uint64(piece) }
 
 // before compares stamps, which wrap around.
 func before(a, b uint64) bool { return int64(a-b) < 0 }
 
 func (b *board) postOf(rank int, piece int64) *post {
-	return &b.lanes[rank].posts[(b.turn*turnStride+uint64(piece))%postsPerLane]
+	return &b.columns[rank].posts[(b.turn*TurnStride+uint64(piece))%postsPerColumn]
 }
 
 // posted returns a rank's post of a piece of this turn, or nil if that is still to come.
@@ -99,13 +93,13 @@ func (b *board) posted(rank int, piece int64) *post {
 	return nil
 }
 
-// payload returns a lane from the start of a post's piece on.
-func (b *board) payload(rank int, p *post) []byte { return memory.BytesOf(&b.lanes[rank])[p.at:] }
+// payload returns a column from the start of a post's piece on.
+func (b *board) payload(rank int, p *post) []byte { return memory.BytesOf(&b.columns[rank])[p.at:] }
 
 // reserve returns room for this rank's next piece, unless readers are too far behind. Publish must follow.
 func (b *board) reserve(piece, bytes int64) (room []byte, ok bool) {
 	p := b.postOf(b.rank, piece)
-	inBin := bytes > int64(len(p.short))
+	inBin := bytes > int64(len(p.brief))
 	if !b.passed(p.stamp) || inBin && !b.passed(b.binStamps[b.nextBin]) {
 		b.setStalled(true)
 		return nil, false
@@ -115,24 +109,24 @@ func (b *board) reserve(piece, bytes int64) (room []byte, ok bool) {
 	case inBin:
 		return b.takeBin(stampOf(b.turn, piece)), true
 	case bytes > int64(len(p.tiny)):
-		return p.short[:], true
+		return p.brief[:], true
 	}
 	return p.tiny[:], true
 }
 
 func (b *board) takeBin(stamp uint64) []byte {
-	bins, bin := &b.lanes[b.rank].bins, b.nextBin
+	bins, bin := &b.columns[b.rank].bins, b.nextBin
 	if !b.binsTouched {
-		memory.Touch(memory.BytesOf(&b.lanes[b.rank]))
+		memory.Touch(memory.BytesOf(&b.columns[b.rank]))
 		b.binsTouched = true
 	}
-	b.binStamps[bin], b.nextBin = stamp, (bin+1)%binsPerLane
+	b.binStamps[bin], b.nextBin = stamp, (bin+1)%binsPerColumn
 	return bins[bin][:]
 }
 
 func (b *board) publish(piece int64, room []byte, total int64) {
 	p := b.postOf(b.rank, piece)
-	p.total, p.at = total, memory.Address(room)-memory.Address(memory.BytesOf(&b.lanes[b.rank]))
+	p.total, p.at = total, memory.Address(room)-memory.Address(memory.BytesOf(&b.columns[b.rank]))
 	memory.StoreRelease64(&p.stamp, stampOf(b.turn, piece))
 }
 
@@ -141,7 +135,7 @@ func (b *board) passed(stamp uint64) bool { return before(stamp, b.floor) || b.r
 
 func (b *board) raiseFloor(stamp uint64) bool {
 	floor := b.head.cursors[b.rank].value
-	for rank := range b.lanes {
+	for rank := range b.columns {
 		cursor := atomic.LoadUint64(&b.head.cursors[rank].value)
 		if !before(stamp, cursor) {
 			return false
@@ -180,16 +174,16 @@ func (b *board) endTurn() {
 	if b.turn <= b.issued {
 		b.engine.Notify()
 	}
-	if b.turn%epoch == 0 {
+	if b.turn%Epoch == 0 {
 		b.forgetOldStamps()
 	}
 }
 
 // forgetOldStamps brings up to date the stamps that would otherwise, after hours, wrap around into the future.
 func (b *board) forgetOldStamps() {
-	old := stampOf(b.turn-epoch/2, 0)
-	for i := range b.lanes[b.rank].posts {
-		if p := &b.lanes[b.rank].posts[i]; before(p.stamp, old) {
+	old := stampOf(b.turn-Epoch/2, 0)
+	for i := range b.columns[b.rank].posts {
+		if p := &b.columns[b.rank].posts[i]; before(p.stamp, old) {
 			memory.StoreRelease64(&p.stamp, old)
 		}
 	}
@@ -202,7 +196,7 @@ func (b *board) forgetOldStamps() {
 }
 
 func (b *board) wakeAll() {
-	for _, peer := range b.others {
-		b.engine.Wake(peer)
+	for _, bell := range b.bells[:b.others] {
+		bell.Ring()
 	}
 }

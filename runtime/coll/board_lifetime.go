@@ -7,6 +7,7 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/memory"
+	"tallympi/runtime/transport"
 )
 
 // A board costs about as much to open as a hundred short collectives save, so a team gets one only when it has shown
@@ -40,7 +41,8 @@ func (t *Team) considerBoard(s *schedule) {
 		t.settled = true
 		return
 	}
-	t.opening = &opening{team: home}
+	t.opening = t.shared.openings.Get()
+	*t.opening = opening{team: home}
 	p, o := s.on(home), t.opening
 	if p.rank == 0 {
 		o.allocate()
@@ -48,7 +50,7 @@ func (t *Team) considerBoard(s *schedule) {
 	bcastBinomial(p, datatype.Bytes(memory.BytesOf(&o.offer)), 0)
 	p.add(step{action: doMapBoard})
 	mapped := blocks{buffer: datatype.Slice(o.mapped[:1])}
-	allgatherDirect(p, mapped.at(p.rank), mapped) // which also makes the links that waking needs
+	allgatherDirect(p, mapped.at(p.rank), mapped)
 	p.add(step{action: doAdoptBoard})
 }
 
@@ -75,7 +77,7 @@ func (o *opening) mapBoard() {
 			o.board = t.newBoard(memory.Region{Bytes: pages})
 		}
 	}
-	o.mapped[t.rank] = o.board != nil && o.board.folder.init(t.shared.engine.Heap(), t.size) == nil
+	o.mapped[t.rank] = o.board != nil && t.findBells(o.board) == nil && o.board.folder.init(t.shared.engine.Heap(), t.size) == nil
 }
 
 func (t *Team) adoptBoard() {
@@ -84,26 +86,54 @@ func (t *Team) adoptBoard() {
 	t.shared.engine.Notify() // calls may be waiting to be planned
 	switch b := o.board; {
 	case !slices.Contains(o.mapped[:o.team.size], false):
-		memory.Touch(memory.BytesOf(&b.lanes[b.rank])[:postsPerLane*postBytes&^(memory.PageSize()-1)])
+		memory.Touch(memory.BytesOf(&b.columns[b.rank])[:postsPerColumn*postBytes&^(memory.PageSize()-1)])
 		b.crowded, o.team.board, t.settled = o.offer.crowded, b, true
 	case b != nil:
 		t.shared.free(b)
 	}
+	t.shared.openings.Put(o)
 }
 
 func (t *Team) newBoard(region memory.Region) *board {
 	t.shared.boards++
-	b := &board{
-		engine: t.shared.engine, region: region, rank: t.rank, turn: 1, floor: stampOf(1, 0),
-		head:  memory.As[masthead](region.Bytes),
-		lanes: memory.AsSlice[lane](region.Bytes[mastheadBytes():])[:t.size],
+	b := t.shared.views.Get()
+	*b = board{
+		engine: t.shared.engine, region: region, rank: t.rank, others: t.size - 1,
+		columns: memory.AsSlice[column](region.Bytes[mastheadBytes():])[:t.size],
 	}
-	for rank, peer := range t.local.All() {
-		if rank != t.rank {
-			b.others = append(b.others, peer)
-		}
+	b.Seat = Seat{
+		head: memory.As[masthead](region.Bytes), firstColumn: &b.columns[0],
+		turn: 1, floor: stampOf(1, 0), place: int32(t.rank), ranks: int32(t.size),
+	}
+	merges := b.merges[:0]
+	orderOf(t.size).merges(func(m merge) {
+		merges = append(merges, shortMerge{uint8(m.into), uint8(m.left), uint8(m.right)})
+	})
+	if !t.shared.engine.Crowded() {
+		b.polls = lanePolls
 	}
 	return b
+}
+
+// findBells maps the doorbells of a board's other ranks, unless an earlier board has.
+func (t *Team) findBells(b *board) error {
+	for rank, peer := range t.local.All() {
+		if rank == t.rank {
+			continue
+		}
+		if err := t.shared.engine.Connect(peer); err != nil {
+			return err
+		}
+		if t.shared.engine.AwaitLink(peer); t.shared.bells[peer] == nil { // the wait lets other threads in
+			page, err := t.shared.engine.MapPeer(peer, 0, memory.SizeOf[transport.Doorbell]())
+			if err != nil {
+				return err
+			}
+			t.shared.bells[peer] = page
+		}
+		b.bells[placeAmongOthers(rank, t.rank)] = memory.As[transport.Doorbell](t.shared.bells[peer])
+	}
+	return nil
 }
 
 func (s *Shared) hasRoom() bool { return s.boards < s.engine.Settings().CollectiveBoards }
@@ -121,7 +151,7 @@ func (s *Shared) leave(b *board) {
 
 func (s *Shared) sweep() {
 	s.retired = slices.DeleteFunc(s.retired, func(b *board) bool {
-		deserted := atomic.LoadUint64(&b.head.departed.value) == uint64(len(b.lanes))
+		deserted := atomic.LoadUint64(&b.head.departed.value) == uint64(len(b.columns))
 		if deserted {
 			s.free(b)
 		}
@@ -137,6 +167,7 @@ func (s *Shared) free(b *board) {
 	} else {
 		memory.Unmap(b.region.Bytes)
 	}
+	s.views.Put(b)
 }
 
 // Close frees what is kept for later calls. It follows the Close of every team.
@@ -146,5 +177,8 @@ func (s *Shared) Close() {
 		s.engine.Ledger().Remove(ledger.Collectives, int64(len(b.region.Bytes)))
 		memory.Unmap(b.region.Bytes)
 	}
-	s.retired, s.spare = nil, nil
+	for _, page := range s.bells {
+		memory.Unmap(page)
+	}
+	s.retired, s.spare, s.bells = nil, nil, nil
 }

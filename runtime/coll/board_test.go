@@ -53,16 +53,31 @@ func TestABoardNeedsRoomOnEveryRank(t *testing.T) {
 	})
 }
 
+func TestOneRankPostsLongAfterTheOthers(t *testing.T) {
+	p2ptest.Run(t, 3, func(e *p2p.Engine) {
+		shared := NewShared(e)
+		team := wholeJob(shared, 8)
+		sums(t, team, callsBeforeBoard, 1)
+		const long = 3 * binsPerColumn * binBytes
+		layout := Layout{Counts: []int64{1, long, 0}, Displs: []int64{long, 0, 0}}
+		all, mine := make([]byte, long+1), slices.Repeat([]byte{byte(team.rank + 1)}, int(layout.Counts[team.rank]))
+		assert.NoError(t, team.Run(&Call{Kind: Allgather, Send: datatype.Bytes(mine), Recv: datatype.Bytes(all), RecvLayout: layout}))
+		assert.Equal(t, []byte{2, 1}, all[long-1:])
+		team.Close()
+		shared.Close()
+	})
+}
+
 // The board is made to skip to the end of each epoch, as if only short collectives had run in between.
 func TestStampsWrapAround(t *testing.T) {
 	p2ptest.Run(t, 2, func(e *p2p.Engine) {
 		shared := NewShared(e)
 		team := wholeJob(shared, 8)
 		sums(t, team, 2*callsBeforeBoard, 1000)
-		for b, epochs := team.board, uint64(1); epochs <= 2<<(64-pieceBits)/epoch; epochs++ {
-			b.turn, b.issued = epochs*epoch-1, epochs*epoch-2
+		for b, epochs := team.board, uint64(1); epochs <= 2<<(64-PieceBits)/Epoch; epochs++ {
+			b.turn, b.issued = epochs*Epoch-1, epochs*Epoch-2
 			if sums(t, team, 2, 1); epochs%150 == 0 {
-				sums(t, team, 2*postsPerLane, 1000)
+				sums(t, team, 2*postsPerColumn, 1000)
 			}
 		}
 		team.Close()

@@ -70,10 +70,10 @@ func (x *exchange) advance() (moved, finished bool) {
 func (x *exchange) step() (moved bool) {
 	r, done := x.role, &x.done
 	if done[0] < x.pieces {
-		if done[0] == 0 && r.read == nil {
-			x.moveCursor(stampOf(x.turn+1, 0)) // or ranks that only post would wait for each other
+		if done[1] == x.wanted {
+			x.readNoMore()
 		}
-		if r.post(x, done[0]) {
+		if done[0] == 0 && x.posted(x.rank, 0) != nil || r.post(x, done[0]) { // the express lane may have begun the call
 			done[0]++
 			moved = true
 			x.announce()
@@ -98,12 +98,19 @@ func (x *exchange) step() (moved bool) {
 	return moved
 }
 
+// readNoMore moves the cursor past the turn while this rank still posts, or it would wait for itself.
+func (x *exchange) readNoMore() {
+	if end := stampOf(x.turn+1, 0); x.head.cursors[x.rank].value != end {
+		x.moveCursor(end)
+	}
+}
+
 // announce wakes the readers of a post. Where all wait for all, only a rank that has seen every first post need do so,
 // which spares sleepers a wake for each rank that arrives.
 func (x *exchange) announce() {
 	switch {
 	case x.role.read == nil && x.root != x.rank:
-		x.engine.Wake(x.others[x.seat(x.root, x.rank)])
+		x.bells[placeAmongOthers(x.root, x.rank)].Ring()
 	case x.role.read == nil || !x.watched || x.done[0] > 1:
 		x.wakeAll()
 	}
@@ -123,8 +130,8 @@ func (x *exchange) giveUp(err error) {
 	x.wakeAll()
 }
 
-// seat numbers the ranks other than one.
-func (x *exchange) seat(rank, without int) int {
+// placeAmongOthers numbers the ranks other than one.
+func placeAmongOthers(rank, without int) int {
 	if rank > without {
 		return rank - 1
 	}

@@ -27,10 +27,10 @@ func (x *exchange) unitFor(total int64) int64 {
 	const leastPiece = 4 * kib
 	unit := int64(binBytes)
 	if x.root != everyone && !x.crowded { // readers idle until the first piece arrives
-		unit = min(unit, max(leastPiece, total/binsPerLane&^(leastPiece-1)))
+		unit = min(unit, max(leastPiece, total/binsPerColumn&^(leastPiece-1)))
 	}
-	if x.personal && len(x.others) > 1 {
-		unit = int64(binBytes/uint32(len(x.others))) &^ (cacheLine - 1)
+	if x.personal && x.others > 1 {
+		unit = int64(binBytes/uint32(x.others)) &^ (cacheLine - 1)
 	}
 	return unit
 }
@@ -39,16 +39,16 @@ func postBytesOf(x *exchange, piece int64) bool {
 	offset := piece * x.unit
 	length, parts := min(x.unit, x.total-offset), int64(1)
 	if x.personal {
-		parts = int64(len(x.others))
+		parts = int64(x.others)
 	}
 	room, ok := x.reserve(piece, parts*length)
 	if !ok {
 		return false
 	}
 	if x.personal {
-		for rank := range x.lanes {
+		for rank := range x.columns {
 			if rank != x.rank {
-				x.send.at(rank).Pack(room[int64(x.seat(rank, x.rank))*length:][:length], offset)
+				x.send.at(rank).Pack(room[int64(placeAmongOthers(rank, x.rank))*length:][:length], offset)
 			}
 		}
 	} else {
@@ -62,7 +62,7 @@ func readBytes(x *exchange, piece int64) bool {
 	if x.root != everyone && x.root != x.rank {
 		return x.readFrom(x.root, x.recv.buffer, piece)
 	}
-	for ; x.source < len(x.lanes); x.source++ {
+	for ; x.source < len(x.columns); x.source++ {
 		if x.source != x.rank && !x.readFrom(x.source, x.recv.at(x.source), piece) {
 			return false
 		}
@@ -90,7 +90,7 @@ func (x *exchange) readFrom(source int, into datatype.Buffer, piece int64) bool 
 	offset := piece * unit
 	length, data := min(unit, total-offset), x.payload(source, p)
 	if x.personal {
-		data = data[int64(x.seat(x.rank, source))*length:]
+		data = data[int64(placeAmongOthers(x.rank, source))*length:]
 	}
 	into.Unpack(data[:max(min(length, into.Size()-offset), 0)], offset)
 	return true

@@ -61,11 +61,11 @@ func reduceWhole(x *exchange, piece int64) bool {
 
 // postParts posts a piece of each other rank's block, each in that rank's place.
 func postParts(x *exchange, piece int64) bool {
-	room, ok := x.reserve(piece, int64(len(x.lanes))*x.unit*x.recv.buffer.Type.Extent())
+	room, ok := x.reserve(piece, int64(len(x.columns))*x.unit*x.recv.buffer.Type.Extent())
 	if !ok {
 		return false
 	}
-	for rank := range x.lanes {
+	for rank := range x.columns {
 		if part := x.itemsOf(x.send.at(rank), piece); rank != x.rank {
 			copyItems(lying(room, int64(rank)*x.unit, part), part)
 		}
@@ -84,7 +84,7 @@ func reducePart(x *exchange, piece int64) bool {
 
 // shareOf returns the items of a piece that a rank reduces for all. Shares begin on cache lines of their own.
 func (x *exchange) shareOf(rank int, count int64) (first, length int64) {
-	each := memory.RoundUp((count-1)/int64(len(x.lanes))+1, cacheLine/4)
+	each := memory.RoundUp((count-1)/int64(len(x.columns))+1, cacheLine/4)
 	first = min(int64(rank)*each, count)
 	return first, min(each, count-first)
 }
@@ -117,13 +117,13 @@ func reduceShare(x *exchange, piece int64) bool {
 }
 
 func collectShares(x *exchange, piece int64) bool {
-	for rank := range x.lanes {
+	for rank := range x.columns {
 		if atomic.LoadUint64(&x.postOf(rank, piece).reduced) != stampOf(x.turn, piece) {
 			return false
 		}
 	}
 	result := x.itemsOf(x.recv.buffer, piece)
-	for rank := range x.lanes {
+	for rank := range x.columns {
 		first, length := x.shareOf(rank, result.Count)
 		into := items(result, first, length)
 		copyItems(into, lying(x.payload(rank, x.postOf(rank, piece)), first, into))
@@ -133,7 +133,7 @@ func collectShares(x *exchange, piece int64) bool {
 
 // gathered says whether all other ranks have posted a piece. If their sizes differ, every reader gives up.
 func (x *exchange) gathered(piece int64) bool {
-	for ; x.source < len(x.lanes); x.source++ {
+	for ; x.source < len(x.columns); x.source++ {
 		if x.source == x.rank {
 			continue
 		}
@@ -154,7 +154,7 @@ func (x *exchange) reduce(into, mine datatype.Buffer, piece, first int64) {
 	if mine.Count == 0 {
 		return
 	}
-	for rank := range x.lanes {
+	for rank := range x.columns {
 		if rank != x.rank {
 			x.operands[rank] = lying(x.payload(rank, x.postOf(rank, piece)), first, mine).Base
 		}
@@ -165,5 +165,5 @@ func (x *exchange) reduce(into, mine datatype.Buffer, piece, first int64) {
 		mine = aside
 	}
 	x.operands[x.rank] = mine.Base
-	x.fold(x.op, into)
+	x.fold(x.merges[:x.others], x.op, into)
 }

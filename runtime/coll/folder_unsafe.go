@@ -12,8 +12,7 @@ import (
 // folder reduces an operand from each rank of a board in the standard order.
 type folder struct {
 	// operands has the ranks' operands, then the result, then partial results. See order.merges.
-	operands []unsafe.Pointer
-	merges   []merge
+	operands [2 * maxBoardRanks]unsafe.Pointer
 	aside    []byte // room for one operand, followed by the partial results
 }
 
@@ -22,11 +21,9 @@ func (f *folder) init(heap *memory.Heap, ranks int) (err error) {
 	if f.aside, err = heap.Alloc(int64(o.depth())*binBytes, ledger.Collectives); err != nil {
 		return err
 	}
-	f.operands = make([]unsafe.Pointer, ranks+o.depth())
 	for i := 1; i < o.depth(); i++ {
 		f.operands[ranks+i] = unsafe.Pointer(&f.aside[i*binBytes])
 	}
-	o.merges(func(m merge) { f.merges = append(f.merges, m) })
 	return nil
 }
 
@@ -36,10 +33,10 @@ func (f *folder) close(heap *memory.Heap) {
 	}
 }
 
-func (f *folder) fold(o *op.Op, into datatype.Buffer) {
-	at := f.operands
-	at[len(f.merges)+1] = into.Base
-	for _, m := range f.merges {
+func (f *folder) fold(merges []shortMerge, o *op.Op, into datatype.Buffer) {
+	at := &f.operands
+	at[len(merges)+1] = into.Base
+	for _, m := range merges {
 		o.Combine(at[m.into], at[m.left], at[m.right], into.Count, into.Type)
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // hosts is how the ranks of a spread team are placed, which each of them works out alone.
-// A host with more ranks than a board has lanes counts as several, of nearly equal size.
+// A host with more ranks than a board has columns counts as several, of nearly equal size.
 type hosts struct {
 	near    *Team   // the ranks of this host, in order
 	leaders *Team   // the first rank of each host; nil on the others

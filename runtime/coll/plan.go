@@ -25,6 +25,9 @@ func (s *schedule) on(t *Team) plan {
 	if s.form == persistent {
 		next = &t.tags[1]
 	}
+	if b := t.board; b != nil && b.served != 0 {
+		t.tags[0], b.served = (t.tags[0]+int32(b.served)*tagStep)&math.MaxInt32, 0
+	}
 	tag := *next
 	*next = (tag + tagStep) & math.MaxInt32
 	return plan{t, s, tag}

@@ -86,7 +86,7 @@ func defaultRules() rules {
 		allreduce: []rule[allreduceAlgorithm]{
 			{needs: onBoard | plainType, maxRanks: 2, use: allreduceBoard},
 			{needs: onBoard | plainType, maxRanks: 8, maxBytes: 2 * kib, use: allreduceBoard},
-			{needs: onBoard | plainType, maxBytes: 256, use: allreduceBoard},
+			{needs: onBoard | plainType, maxBytes: MaxLaneReduction, use: allreduceBoard},
 			{needs: onBoard | plainType, use: allreduceBoardShares},
 			{needs: inter, use: allreduceInter},
 			{needs: spread | regroupable, use: allreduceLeaders},

@@ -9,8 +9,12 @@ func (t *Team) Run(c *Call) error {
 		return err
 	}
 	s.observe(nil)
+	engine := t.shared.engine
+	if engine.Lane().Tasks > 0 { // a loop of calls that never wait must not starve nonblocking ones
+		engine.Progress()
+	}
 	for s.Done(); !s.finished; {
-		t.shared.engine.WaitUntil(s)
+		engine.WaitUntil(s)
 	}
 	err = s.err
 	s.Release()

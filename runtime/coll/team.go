@@ -20,18 +20,21 @@ type Shared struct {
 	// It may wait. A blocking call has no request. The Call is not to be changed or kept.
 	Observe func(t *Team, c *Call, r *p2p.Request)
 
-	engine *p2p.Engine
-	rules  rules
-	spare  []*schedule
-	teams  recycle.Pool[Team]
+	engine   *p2p.Engine
+	rules    rules
+	spare    []*schedule
+	teams    recycle.Pool[Team]
+	openings recycle.Pool[opening]
+	views    recycle.Pool[board]
 
-	boards  int64    // mapped now
-	retired []*board // this rank's own, which others may still read
+	boards  int64                  // mapped now
+	retired []*board               // this rank's own, which others may still read
+	bells   map[wire.PeerID][]byte // the doorbells of all that it has shared one with
 }
 
 // NewShared returns the state of a rank that has run no collective.
 func NewShared(engine *p2p.Engine) *Shared {
-	return &Shared{engine: engine, rules: defaultRules()}
+	return &Shared{engine: engine, rules: defaultRules(), bells: map[wire.PeerID][]byte{}}
 }
 
 // Team is the collective side of a communicator, or of a part of one. Making one sends nothing.

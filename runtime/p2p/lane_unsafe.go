@@ -32,11 +32,12 @@ type Lane struct {
 	MaxSend     uint32 // the largest message that the lane may send
 	Offers      uint32 // messages whose senders wait for a receive, which therefore must not be put off
 	Submitted   uint32
-	_           uint32
+	Tasks       uint32 // unfinished ones, which only Go can advance
 
-	// The lane's caller fills these two, as it alone knows what a handle means.
-	ItemBytes [256]uint8        // of the contiguous predefined datatypes, by the low byte of their handles
-	Comms     [CachedComms]Comm // by handle, modulo their number
+	// The lane's caller fills these three, as it alone knows what a handle means.
+	ItemBytes   [256]uint8           // of the contiguous predefined datatypes, by the low byte of their handles
+	ItemFormats [256]datatype.Format // of those that are real or integer numbers
+	Comms       [CachedComms]Comm    // by handle, modulo their number
 
 	Submissions [MaxSubmissions]Submission
 }
@@ -50,6 +51,7 @@ type Comm struct {
 	First, Stride wire.PeerID // rank r is the peer First + r*Stride, unless there is a Table
 	_             uint32
 	Table         *wire.PeerID // the communicator keeps it alive
+	Seat          *byte        // likewise: its coll.Seat, or nil
 }
 
 // Route is what it takes to send to one peer.

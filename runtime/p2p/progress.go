@@ -19,6 +19,7 @@ type Task interface {
 // AddTask has a task advanced until it is finished.
 func (e *Engine) AddTask(task Task) {
 	e.tasks.push(task)
+	e.lane.Tasks++
 	e.news = true
 }
 
@@ -40,7 +41,9 @@ func (e *Engine) advance() bool {
 	for turns := e.tasks.count; turns > 0 && e.tasks.count > 0; turns-- {
 		task := e.tasks.pop()
 		progressed, finished := task.Advance()
-		if !finished {
+		if finished {
+			e.lane.Tasks--
+		} else {
 			e.tasks.push(task)
 		}
 		if progressed || finished {

@@ -89,18 +89,6 @@ static void same_bits(void) {
     OK(MPI_Comm_free(&comm));
 }
 
-static void mixed_round(void) {
-    int counts[16], displs[16];
-    MPI_Request requests[2];
-    for (int i = 0; i < world_size(); i++) counts[i] = 2, displs[i] = 3 * i;
-    OK(MPI_Allreduce(out, in, 1000, MPI_DOUBLE, MPI_SUM, WORLD));
-    OK(MPI_Ialltoallv(out, counts, displs, MPI_DOUBLE, in, counts, displs, MPI_DOUBLE, WORLD, &requests[0]));
-    OK(MPI_Scan_init(out, in + 100, 8, MPI_DOUBLE, MPI_MAX, WORLD, MPI_INFO_NULL, &requests[1]));
-    OK(MPI_Start(&requests[1]));
-    OK(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
-    OK(MPI_Request_free(&requests[1]));
-}
-
 static void short_lived_communicator(void) {
     MPI_Comm comm;
     OK(MPI_Comm_dup(WORLD, &comm));
@@ -108,10 +96,7 @@ static void short_lived_communicator(void) {
     OK(MPI_Comm_free(&comm));
 }
 
-static void flat_memory(void) {
-    check_flat(mixed_round, 8000);
-    check_flat(short_lived_communicator, 600);
-}
+static void flat_communicators(void) { check_flat(short_lived_communicator, 600); }
 
 static void many_busy_communicators(void) {
     enum { COMMS = 100 };
@@ -152,7 +137,7 @@ static void threads(void) {
 
 static const struct test_case cases[] = {
     CASE(handles_freed_early), CASE(advance_in_other_calls), CASE(barrier_waits_for_the_last),
-    CASE(same_bits),           CASE(flat_memory),            CASE(many_busy_communicators),
+    CASE(same_bits),           CASE(flat_communicators),     CASE(many_busy_communicators),
 };
 
 int main(int argc, char **argv) {

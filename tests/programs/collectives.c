@@ -1,5 +1,5 @@
 /* Every collective function, in each of its three forms, with small data whose result is plain to see. */
-#include "check.h"
+#include "usage.h"
 
 enum { MOST = 16, UNTOUCHED = -7 };
 enum form { BLOCKING, NONBLOCKING, PERSISTENT };
@@ -166,14 +166,17 @@ static void prepare(void) {
     reset();
 }
 
-/* A communicator's first calls use messages, and later ones shared memory, so all is done twice. */
+static void every_call(void) {
+    static int round;
+    form = round % 3;
+    rooted(round++ % size), among_all(), reductions(), in_place(), neighbours(), wide_arrays();
+}
+
+/* A communicator's first calls use messages, and later ones shared memory. */
 static void intracommunicator(void) {
     prepare();
     OK(MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){size, 1}, (int[]){1, 0}, 0, &comm));
-    for (int round = 0; round < 6; round++) {
-        form = round % 3;
-        rooted(round % size), among_all(), reductions(), in_place(), neighbours(), wide_arrays();
-    }
+    check_flat(every_call, size == 2 ? 6000 : 30);
     OK(MPI_Comm_free(&comm));
 }
 
