@@ -26,3 +26,82 @@ func init() {
 		chapterTopologies,
 	}
 }
+
+// heritage returns the slots of the arguments that a new communicator, group or session inherits from.
+func (c *call) heritage() (parent, errhandler int) {
+	switch c.function.lookup().name {
+	case "MPI_Comm_create":
+		return 0, -1
+	case "MPI_Comm_create_from_group":
+		return 0, 3
+	case "MPI_Comm_create_group":
+		return 0, -1
+	case "MPI_Comm_dup":
+		return 0, -1
+	case "MPI_Comm_dup_with_info":
+		return 0, -1
+	case "MPI_Comm_group":
+		return 0, -1
+	case "MPI_Comm_idup":
+		return 0, -1
+	case "MPI_Comm_idup_with_info":
+		return 0, -1
+	case "MPI_Comm_remote_group":
+		return 0, -1
+	case "MPI_Comm_split":
+		return 0, -1
+	case "MPI_Comm_split_type":
+		return 0, -1
+	case "MPI_Intercomm_create":
+		return 0, -1
+	case "MPI_Intercomm_create_from_groups":
+		return 0, 6
+	case "MPI_Intercomm_merge":
+		return 0, -1
+	case "MPI_Comm_accept":
+		return 3, -1
+	case "MPI_Comm_connect":
+		return 3, -1
+	case "MPI_Comm_get_parent":
+		return -1, -1
+	case "MPI_Comm_join":
+		return -1, -1
+	case "MPI_Comm_spawn":
+		return 5, -1
+	case "MPI_Comm_spawn_multiple":
+		return 6, -1
+	case "MPI_File_get_group":
+		return -1, -1
+	case "MPI_Group_difference":
+		return 0, -1
+	case "MPI_Group_excl":
+		return 0, -1
+	case "MPI_Group_incl":
+		return 0, -1
+	case "MPI_Group_intersection":
+		return 0, -1
+	case "MPI_Group_range_excl":
+		return 0, -1
+	case "MPI_Group_range_incl":
+		return 0, -1
+	case "MPI_Group_union":
+		return 0, -1
+	case "MPI_Win_get_group":
+		return -1, -1
+	case "MPI_Group_from_session_pset":
+		return 0, -1
+	case "MPI_Session_init":
+		return -1, 1
+	case "MPI_Cart_create":
+		return 0, -1
+	case "MPI_Cart_sub":
+		return 0, -1
+	case "MPI_Dist_graph_create":
+		return 0, -1
+	case "MPI_Dist_graph_create_adjacent":
+		return 0, -1
+	case "MPI_Graph_create":
+		return 0, -1
+	}
+	return noSlot, noSlot
+}

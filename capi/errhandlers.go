@@ -70,10 +70,11 @@ func (c *call) firstErrhandler(k *kind) *errhandler {
 	case fileKind:
 		return noFile.onError
 	case commKind, sessionKind:
-		if given := c.errhandlerArgument(); given != nil && (given.kind == nil || given.kind == k) {
+		if _, slot := c.heritage(); slot != noSlot {
+			given, _ := errhandlers.get(c.handle(slot)) // the call has checked it
 			return given
 		}
-		if parent := c.firstObject("comm"); parent != nil {
+		if parent := c.parent(); parent != nil {
 			return parent.onError
 		}
 	}

@@ -147,6 +147,18 @@ func (t *table[T]) add(c *call, object *T) (handle, error) {
 	return e.handle, nil
 }
 
+// parent returns the communicator, group or session from which the call makes another, or nil.
+func (c *call) parent() *record {
+	slot, _ := c.heritage()
+	if slot == noSlot {
+		return nil
+	}
+	if k := kindOf(c.handle(slot)); k != nil {
+		return tables[k.number].recordOf(c.handle(slot))
+	}
+	return comms.recordOf(c.handle(slot))
+}
+
 func (t *table[T]) vacancy() *entry[T] {
 	if t.free <= quarantine && len(t.slots) < maxSlots {
 		e := &entry[T]{record: record{handle: firstLive + t.kind.number<<kindShift + handle(len(t.slots))}}

@@ -34,18 +34,14 @@ func (c *call) session() handle {
 	if books.Entry(ledger.Sessions).Objects == 0 {
 		return 0
 	}
-	if parent := c.firstObject("session"); parent != nil {
+	switch parent := c.parent(); {
+	case parent == nil:
+		return 0
+	case parent.kind() == sessionKind:
 		return parent.handle
-	}
-	if parent := c.firstObject("comm"); parent != nil {
+	default:
 		return parent.session
 	}
-	if c.describe().Params[0].Kind.Name == "group" {
-		if parent := groups.recordOf(c.handle(0)); parent != nil {
-			return parent.session
-		}
-	}
-	return 0
 }
 
 // askedLevel is MPI_THREAD_MULTIPLE by default, as a library cannot know what the threads around it do.

@@ -21,15 +21,16 @@ func FillDims(nodes int, dims []int32) error {
 		case dim == 0:
 			free++
 		case rest%int(dim) != 0:
-			return mpierr.New(mpierr.Dims, "%d nodes do not fill a grid of %v", nodes, dims)
+			return mpierr.New(mpierr.Dims, "%d nodes do not fill a grid of %v", nodes, slices.Clone(dims))
 		default:
 			rest /= int(dim)
 		}
 	}
 	if free == 0 && rest != 1 {
-		return mpierr.New(mpierr.Dims, "a grid of %v does not hold %d nodes", dims, nodes)
+		return mpierr.New(mpierr.Dims, "a grid of %v does not hold %d nodes", slices.Clone(dims), nodes)
 	}
-	factors := balancedFactors(rest, free)
+	var search factoring
+	factors := search.balance(rest, free)
 	for i, dim := range dims {
 		if dim == 0 {
 			dims[i] = 1
@@ -44,43 +45,56 @@ func FillDims(nodes int, dims []int32) error {
 // factoring searches the ways to write a number as a falling product, for the one whose largest and
 // smallest factors are closest. Among equals it keeps the first, whose leading factors are the smallest.
 type factoring struct {
-	divisors []int // rising, without 1
-	best     []int
-	spread   int
+	divisors     [maxDivisors]int32 // rising, without 1
+	divisorCount int
+	chosen, best [maxFactors]int
+	bestCount    int
+	spread       int
 }
 
-// balancedFactors returns at most count factors of n, leaving out the ones.
-func balancedFactors(n, count int) []int {
-	search := factoring{spread: math.MaxInt}
+// No int has more divisors or factors than these.
+const (
+	maxDivisors = 1600
+	maxFactors  = 31
+)
+
+// balance returns at most count factors of n, leaving out the ones.
+func (f *factoring) balance(n, count int) []int {
+	divisors := f.divisors[:0]
 	for d := 1; d*d <= n; d++ {
-		if n%d == 0 {
-			search.divisors = append(search.divisors, d, n/d)
+		if n%d == 0 && d > 1 {
+			divisors = append(divisors, int32(d))
+		}
+		if n%d == 0 && n/d > d {
+			divisors = append(divisors, int32(n/d))
 		}
 	}
-	slices.Sort(search.divisors)
-	search.divisors = slices.Compact(search.divisors)[1:]
-	search.extend(nil, n, count)
-	return search.best
+	slices.Sort(divisors)
+	f.divisorCount, f.spread = len(divisors), math.MaxInt
+	f.extend(0, n, count)
+	return f.best[:f.bestCount]
 }
 
-func (f *factoring) extend(chosen []int, rest, count int) {
+// extend tries each way to go on from so many chosen factors.
+func (f *factoring) extend(chosen, rest, count int) {
 	if rest == 1 {
-		f.consider(chosen, count > 0)
+		f.consider(f.chosen[:chosen], count > 0)
 		return
 	}
-	for _, d := range f.divisors {
-		if d > rest || (len(chosen) > 0 && d > chosen[len(chosen)-1]) {
+	for _, divisor := range f.divisors[:f.divisorCount] {
+		d := int(divisor)
+		if d > rest || (chosen > 0 && d > f.chosen[chosen-1]) {
 			return
 		}
 		if rest%d != 0 || !reaches(d, count, rest) {
 			continue
 		}
-		next := append(slices.Clip(chosen), d)
+		f.chosen[chosen] = d
 		// The smallest factor must come within the best spread of the largest.
-		if floor := next[0] - f.spread + 1; count > 1 && floor > 1 && reaches(floor, count-1, rest/d+1) {
+		if floor := f.chosen[0] - f.spread + 1; count > 1 && floor > 1 && reaches(floor, count-1, rest/d+1) {
 			return
 		}
-		f.extend(next, rest/d, count-1)
+		f.extend(chosen+1, rest/d, count-1)
 	}
 }
 
@@ -93,7 +107,7 @@ func (f *factoring) consider(chosen []int, padded bool) {
 		smallest = 1
 	}
 	if spread := chosen[0] - smallest; spread < f.spread {
-		f.best, f.spread = chosen, spread
+		f.bestCount, f.spread = copy(f.best[:], chosen), spread
 	}
 }
 
