@@ -82,6 +82,15 @@ func (program) Subject() *comm.Comm {
 	return nil
 }
 
+func (program) Name(on *comm.Comm) string {
+	for e := range comms.all() {
+		if e.object == on {
+			return "the communicator from " + e.origin.String()
+		}
+	}
+	return "a communicator of the library's"
+}
+
 func (program) Objects() iter.Seq[check.Object] {
 	return func(yield func(check.Object) bool) {
 		for r := range liveHandles() {
@@ -105,7 +114,7 @@ func leakOf(r *record) report.Leak {
 	case groupKind:
 		return check.Counted(k.noun, "of "+report.Count(groups.lookup(r.handle).object.Size(), "rank"))
 	case datatypeKind:
-		return check.Counted(k.noun, "of "+report.Count(datatypes.lookup(r.handle).object.Size(), "byte"))
+		return check.Counted(k.noun, "of "+report.Count(datatypes.lookup(r.handle).object.Size(), "byte"), named(typeNames[r.handle]))
 	case messageKind:
 		return check.Sized("matched message", messages.lookup(r.handle).object.Status().Bytes)
 	default:

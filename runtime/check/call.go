@@ -207,10 +207,17 @@ func (c *Checker) dispose(op *operation) {
 	c.spareOperations.Put(op)
 }
 
-// originOfRequest lacks the call's name unless calls are followed.
+// originOfRequest has only the kind of request for the call's name, unless calls are followed.
 func (c *Checker) originOfRequest(r *p2p.Request) Origin {
 	if op := c.operations[r.Handle()]; op != nil && op.origin.Site == r.Site {
 		return op.origin
 	}
-	return Origin{Site: r.Site}
+	switch r.Kind() {
+	case p2p.KindSend:
+		return Origin{"the send", r.Site}
+	case p2p.KindOperation:
+		return Origin{"the operation", r.Site}
+	default:
+		return Origin{"the receive", r.Site}
+	}
 }

@@ -31,6 +31,8 @@ type Program interface {
 	Current() Origin
 	// Subject returns the communicator that that call is collective over, or nil.
 	Subject() *comm.Comm
+	// Name says where a communicator came from, or which window or file it serves.
+	Name(on *comm.Comm) string
 	// Objects yields the blocks and handles that the program has yet to free, but for requests.
 	Objects() iter.Seq[Object]
 	// Sanitized says whether the program runs under AddressSanitizer.

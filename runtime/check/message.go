@@ -40,7 +40,7 @@ func (c observer) Fetching(r *p2p.Request) {
 
 func (c *Checker) requireAliveNow(r *p2p.Request) {
 	if op := c.operations[r.Handle()]; op != nil && r.Site != 0 {
-		c.requireAlive(op, op.origin)
+		c.requireAlive(op, cmp.Or(c.current(), op.origin))
 	}
 }
 

@@ -30,6 +30,7 @@ const (
 	pileOfSends pileKind = iota
 	pileOfReceives
 	pileOfOperations
+	pileOfPeers // whom a call waits for, by the library's own messages
 	pileOfMessages
 )
 
@@ -44,21 +45,21 @@ type pileKey struct {
 // pile is requests or messages that differ only in their tags and sizes.
 type pile struct {
 	pileKey
-	peerName, commName string
-	count, bytes       int64
-	tags               []int32
-	sender             *note // of the first message, if it has one
+	commName     string // set for the largest piles only
+	count, bytes int64
+	tags         []int32
+	sender       *note // of the first message, if it has one
 }
 
 type piles map[pileKey]*pile
 
-func (c *Checker) pileUp(all *piles, key pileKey, tag int32, bytes int64) *pile {
+func (all *piles) add(key pileKey, tag int32, bytes int64) *pile {
 	p := (*all)[key]
 	if p == nil {
 		if *all == nil {
 			*all = piles{}
 		}
-		p = &pile{pileKey: key, peerName: c.peerName(key.peer), commName: c.commName(key.context)}
+		p = &pile{pileKey: key}
 		(*all)[key] = p
 	}
 	if len(p.tags) <= mostTags && !slices.Contains(p.tags, tag) {
@@ -72,20 +73,20 @@ func (c *Checker) pileRequest(all *piles, r *p2p.Request) {
 	origin, envelope := c.originOfRequest(r), r.Envelope()
 	switch r.Kind() {
 	case p2p.KindSend:
-		c.pileUp(all, pileKey{pileOfSends, r.Destination(), envelope.Context, origin, r.ShortOfCredit()}, envelope.Tag, r.Buffer().Size())
+		all.add(pileKey{pileOfSends, r.Destination(), envelope.Context, origin, r.ShortOfCredit()}, envelope.Tag, r.Buffer().Size())
 	case p2p.KindOperation:
-		c.pileUp(all, pileKey{kind: pileOfOperations, origin: origin}, 0, 0)
+		all.add(pileKey{kind: pileOfOperations, origin: origin}, 0, 0)
 	default:
 		c.pileWanted(all, envelope, origin)
 	}
 }
 
 func (c *Checker) pileWanted(all *piles, wanted wire.Envelope, origin Origin) {
-	c.pileUp(all, pileKey{kind: pileOfReceives, peer: c.sourceOf(wanted), context: wanted.Context, origin: origin}, wanted.Tag, 0)
+	all.add(pileKey{kind: pileOfReceives, peer: c.sourceOf(wanted), context: wanted.Context, origin: origin}, wanted.Tag, 0)
 }
 
 func (c *Checker) pileMessage(all *piles, m *p2p.Message) {
-	p := c.pileUp(all, pileKey{kind: pileOfMessages, peer: m.Sender(), context: m.Envelope().Context}, m.Envelope().Tag, m.Status().Bytes)
+	p := all.add(pileKey{kind: pileOfMessages, peer: m.Sender(), context: m.Envelope().Context}, m.Envelope().Tag, m.Status().Bytes)
 	if p.count > 1 {
 		return
 	}
@@ -129,7 +130,7 @@ func (c *Checker) commName(context wire.Context) string {
 	case on.Name() != "":
 		return "the communicator " + strconv.Quote(on.Name())
 	default:
-		return "a communicator of " + report.Count(on.Size(), "rank")
+		return c.Program.Name(on)
 	}
 }
 
@@ -161,13 +162,18 @@ func (c *Checker) phrase(p *pile) string {
 	var text string
 	switch p.kind {
 	case pileOfSends:
-		text = fmt.Sprintf("%s to receive %s of %s %s", p.peerName, messages, bytes, address)
+		text = fmt.Sprintf("%s to receive %s of %s %s", c.peerName(p.peer), messages, bytes, address)
 	case pileOfReceives:
-		text = fmt.Sprintf("%s from %s %s", messages, p.peerName, address)
+		text = fmt.Sprintf("%s from %s %s", messages, c.peerName(p.peer), address)
 	case pileOfOperations:
-		text = report.Count(p.count, "request")
+		if text = c.spot(p.origin).String(); p.count > 1 {
+			text += fmt.Sprintf(" (%d times)", p.count)
+		}
+		return text
+	case pileOfPeers:
+		text = fmt.Sprintf("%s on %s", c.peerName(p.peer), p.commName)
 	case pileOfMessages:
-		text = fmt.Sprintf("%s of %s from %s %s", messages, bytes, p.peerName, address)
+		text = fmt.Sprintf("%s of %s from %s %s", messages, bytes, c.peerName(p.peer), address)
 	}
 	if p.short {
 		text += ", for which it has no room under unreceived_cap"
@@ -180,11 +186,19 @@ func (c *Checker) phrase(p *pile) string {
 	return text
 }
 
-func (c *Checker) phrases(all piles) (lines []string) {
+// largestFirst finishes piles while the engine is still owned.
+func (c *Checker) largestFirst(all piles) []*pile {
 	sorted := slices.SortedFunc(maps.Values(all), func(a, b *pile) int {
-		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.peer, b.peer), cmp.Compare(a.origin.Site, b.origin.Site),
-			cmp.Compare(a.tags[0], b.tags[0]))
+		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.kind, b.kind), cmp.Compare(a.peer, b.peer),
+			cmp.Compare(a.origin.Site, b.origin.Site), cmp.Compare(a.tags[0], b.tags[0]))
 	})
+	for _, p := range sorted[:min(len(sorted), mostPiles)] {
+		p.commName = c.commName(p.context)
+	}
+	return sorted
+}
+
+func (c *Checker) phrases(sorted []*pile) (lines []string) {
 	var rest int64
 	for i, p := range sorted {
 		if i < mostPiles {

@@ -20,74 +20,77 @@ type view struct {
 	meeting   *report.Meeting
 	ledger    ledger.Ledger
 
-	awaited, near, pending, unreceived piles
+	awaited, near, pending, unreceived []*pile
 }
 
 func (c *Checker) view() *view {
 	v := &view{finalized: c.finalized, ledger: *c.Engine.Ledger()}
-	for r := range c.Engine.Requests() {
-		if !r.Done() && isProgramsOwn(r) {
-			c.pileRequest(&v.pending, r)
-		}
+	var pending, unreceived piles
+	for _, r := range c.pendingRequests() {
+		c.pileRequest(&pending, r)
 	}
 	for m := range c.Engine.Unexpected() {
 		if m.Envelope().Context.Channel() == wire.UserChannel {
-			c.pileMessage(&v.unreceived, m)
+			c.pileMessage(&unreceived, m)
 		}
 	}
+	v.pending, v.unreceived = c.largestFirst(pending), c.largestFirst(unreceived)
 	if origin := c.current(); c.finalized {
 		v.call = &origin
 	} else if c.Engine.Waiting() {
 		v.call = &origin
-		if on := c.Program.Subject(); !c.viewAwaited(v, origin.Call) && on != nil {
-			v.meeting = c.meetingOf(on.Context(), on.Group(), on.Peers())
-		}
+		c.viewWait(v)
 	}
 	return v
+}
+
+// pendingRequests leaves out those that the library makes for its own ends.
+func (c *Checker) pendingRequests() (pending []*p2p.Request) {
+	for r := range c.Engine.Requests() {
+		if !r.Done() && (isTransfer(r) || r.Kind() == p2p.KindOperation && r.Site != 0) {
+			pending = append(pending, r)
+		}
+	}
+	return pending
 }
 
 func isTransfer(r *p2p.Request) bool {
 	return r.Kind() <= p2p.KindMatch && r.Envelope().Context.Channel() == wire.UserChannel
 }
 
-// isProgramsOwn leaves out the requests that the library makes for its own ends.
-func isProgramsOwn(r *p2p.Request) bool {
-	return isTransfer(r) || r.Kind() == p2p.KindOperation && r.Site != 0
+// viewWait finds what the current call waits for.
+func (c *Checker) viewWait(v *view) {
+	var awaited piles
+	wanted, probing := c.Engine.Probing()
+	switch r, on := c.Engine.Awaited(), c.Program.Subject(); {
+	case probing && wanted.Context.Channel() == wire.UserChannel:
+		c.pileWanted(&awaited, wanted, Origin{})
+		v.near = c.nearMisses([]wire.Envelope{wanted})
+	case r != nil && (isTransfer(r) || teamOf(r) != nil && r.Site != 0):
+		c.viewRequests(v, &awaited, []*p2p.Request{r})
+	case waitsForRequests(v.call.Call):
+		c.viewRequests(v, &awaited, c.pendingRequests())
+	case on != nil:
+		v.meeting = c.meetingOf(on.Context(), on.Group(), on.Peers())
+	case r != nil && r.Kind() == p2p.KindReceive:
+		awaited.add(pileKey{kind: pileOfPeers, peer: c.sourceOf(r.Envelope()), context: r.Envelope().Context}, 0, 0)
+	}
+	v.awaited = c.largestFirst(awaited)
 }
 
-// viewAwaited finds the requests or the message that a call waits for, and says whether it is such a call.
-func (c *Checker) viewAwaited(v *view, call string) bool {
-	if wanted, ok := c.Engine.Probing(); ok && wanted.Context.Channel() == wire.UserChannel {
-		c.pileWanted(&v.awaited, wanted, Origin{})
-		c.viewNear(v, []wire.Envelope{wanted})
-		return true
-	}
-	var awaited []*p2p.Request
-	switch r := c.Engine.Awaited(); {
-	case r != nil && (isTransfer(r) || teamOf(r) != nil && r.Site != 0):
-		awaited = append(awaited, r)
-	case !waitsForRequests(call):
-		return false
-	default:
-		for r := range c.Engine.Requests() {
-			if !r.Done() && isProgramsOwn(r) {
-				awaited = append(awaited, r)
-			}
-		}
-	}
+func (c *Checker) viewRequests(v *view, awaited *piles, requests []*p2p.Request) {
 	var wanted []wire.Envelope
-	for _, r := range awaited {
-		if c.pileRequest(&v.awaited, r); isTransfer(r) && r.Kind() != p2p.KindSend && len(wanted) < mostPiles {
+	for _, r := range requests {
+		if c.pileRequest(awaited, r); isTransfer(r) && r.Kind() != p2p.KindSend && len(wanted) < mostPiles {
 			wanted = append(wanted, r.Envelope())
 		}
 	}
-	if len(awaited) == 1 && teamOf(awaited[0]) != nil {
-		team := teamOf(awaited[0])
+	if len(requests) == 1 && teamOf(requests[0]) != nil {
+		team := teamOf(requests[0])
 		local, peers := team.Groups()
 		v.meeting = c.meetingOf(team.Context(), local, peers)
 	}
-	c.viewNear(v, wanted)
-	return true
+	v.near = c.nearMisses(wanted)
 }
 
 func teamOf(r *p2p.Request) *coll.Team {
@@ -101,8 +104,9 @@ func waitsForRequests(call string) bool {
 		strings.Contains(call, "finalize")
 }
 
-// viewNear finds the unreceived messages that miss a receive in just one of communicator, source and tag.
-func (c *Checker) viewNear(v *view, wanted []wire.Envelope) {
+// nearMisses finds the unreceived messages that miss a receive in just one of communicator, source and tag.
+func (c *Checker) nearMisses(wanted []wire.Envelope) []*pile {
+	var near piles
 	senders := make([]wire.PeerID, len(wanted))
 	for i, w := range wanted {
 		senders[i] = c.sourceOf(w)
@@ -113,11 +117,12 @@ func (c *Checker) viewNear(v *view, wanted []wire.Envelope) {
 			misses := []bool{w.Context != got.Context, w.Source != wire.AnySource && senders[i] != m.Sender(), w.Tag != wire.AnyTag && w.Tag != got.Tag}
 			first := slices.Index(misses, true)
 			if got.Context.Channel() == wire.UserChannel && !slices.Contains(misses[first+1:], true) {
-				c.pileMessage(&v.near, m)
+				c.pileMessage(&near, m)
 				break
 			}
 		}
 	}
+	return c.largestFirst(near)
 }
 
 func (c *Checker) meetingOf(context wire.Context, groups ...*group.Group) *report.Meeting {

@@ -181,7 +181,7 @@ func (j *Judge) Left(rank int) {
 // desertion tells who was left waiting by a rank that exited. The launcher is ending the job already.
 func (j *Judge) desertion(rank int, all states) {
 	if slices.ContainsFunc(all, waits) {
-		j.found(all.finding(report.Hang, fmt.Sprintf("rank %d has exited, and leaves others waiting", rank), waits))
+		j.found(all.finding(report.Hang, fmt.Sprintf("left waiting by rank %d, which has exited", rank), waits))
 	}
 	j.job.Fail(failedStatus, "")
 }

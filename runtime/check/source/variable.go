@@ -5,6 +5,7 @@ import (
 	"debug/dwarf"
 	encoding "encoding/binary"
 	"iter"
+	"runtime"
 	"slices"
 )
 
@@ -30,26 +31,43 @@ func (v Variable) Holds(address uintptr) bool { return address-v.Address < uintp
 // The DWARF operations that place a variable at a fixed distance from something. No others are understood.
 const (
 	opAddress      = 0x03
-	opFramePointer = 0x56 // as clang has it on x86-64
-	opStackPointer = 0x57
+	opRegister     = 0x50 // plus the register's number
+	opFromRegister = 0x70 // likewise
 	opFrameBase    = 0x91
 	opFrameAddress = 0x9c
 )
 
+// anchor is what a variable's offset counts from.
+type anchor uint8
+
+const (
+	fromNothing anchor = iota
+	fromBinary
+	fromFrameAddress
+	fromFramePointer
+	fromStackPointer
+)
+
+func anchorOf(register byte) anchor {
+	if runtime.GOARCH == "arm64" {
+		return map[byte]anchor{29: fromFramePointer, 31: fromStackPointer}[register]
+	}
+	return map[byte]anchor{6: fromFramePointer, 7: fromStackPointer}[register]
+}
+
 type variable struct {
 	name    string
+	anchor  anchor
 	offset  int64
-	static  bool // the offset is from the binary's base, and not the frame's
 	size    int64
 	ownType ctype
 }
 
 // scope holds the variables that are alive at one site, and those of its source file.
 type scope struct {
-	bias      uintptr // from the linker's addresses to this process's
-	frameBase byte
-	locals    []variable
-	statics   []variable
+	bias    uintptr // from the linker's addresses to this process's
+	locals  []variable
+	statics []variable
 }
 
 // Variables yields the variables in memory that a frame's function can name, innermost first.
@@ -61,22 +79,10 @@ func (b *Book) Variables(frame Frame) iter.Seq[Variable] {
 }
 
 func (s *scope) each(frame Frame, yield func(Variable) bool) {
-	var base uintptr
-	switch s.frameBase {
-	case opFrameAddress:
-		base = frame.High
-	case opFramePointer:
-		base = frame.Base
-	case opStackPointer:
-		base = frame.Low
-	}
+	anchors := [...]uintptr{fromBinary: s.bias, fromFrameAddress: frame.High, fromFramePointer: frame.Base, fromStackPointer: frame.Low}
 	for _, list := range [...][]variable{s.locals, s.statics} {
 		for _, v := range slices.Backward(list) {
-			from := base
-			if v.static {
-				from = s.bias
-			}
-			if (v.static || base != 0) && !yield(Variable{v.name, from + uintptr(v.offset), v.size, v.ownType}) {
+			if !yield(Variable{v.name, anchors[v.anchor] + uintptr(v.offset), v.size, v.ownType}) {
 				return
 			}
 		}
@@ -103,6 +109,7 @@ func (b *binary) readScope(s *scope, address uint64) {
 		return
 	}
 	var statics []variable
+	var frameBase anchor
 	_, known := b.statics[unit.Offset]
 	for depth, inFunction := 0, 0; depth >= 0; {
 		entry, _ := reader.Next()
@@ -113,9 +120,9 @@ func (b *binary) readScope(s *scope, address uint64) {
 			depth, inFunction = depth-1, max(inFunction-1, 0)
 			continue
 		case inFunction > 0:
-			s.locals = b.appendVariable(s.locals, entry)
+			s.locals = b.appendVariable(s.locals, entry, frameBase)
 		case !known:
-			statics = b.appendVariable(statics, entry)
+			statics = b.appendVariable(statics, entry, fromNothing)
 		}
 		switch {
 		case !entry.Children:
@@ -123,8 +130,10 @@ func (b *binary) readScope(s *scope, address uint64) {
 			depth++
 		case b.covers(entry, address):
 			depth, inFunction = depth+1, inFunction+1
-			if base, _ := entry.Val(dwarf.AttrFrameBase).([]byte); len(base) == 1 {
-				s.frameBase = base[0]
+			if base, _ := entry.Val(dwarf.AttrFrameBase).([]byte); len(base) == 1 && base[0] == opFrameAddress {
+				frameBase = fromFrameAddress
+			} else if len(base) == 1 {
+				frameBase = anchorOf(base[0] - opRegister)
 			}
 		default:
 			skipChildren(reader, entry)
@@ -145,18 +154,22 @@ func (b *binary) covers(entry *dwarf.Entry, address uint64) bool {
 	return slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] <= address && address < r[1] })
 }
 
-func (b *binary) appendVariable(list []variable, entry *dwarf.Entry) []variable {
+func (b *binary) appendVariable(list []variable, entry *dwarf.Entry, frameBase anchor) []variable {
 	location, _ := entry.Val(dwarf.AttrLocation).([]byte)
 	if entry.Tag != dwarf.TagVariable && entry.Tag != dwarf.TagFormalParameter || len(location) < 2 {
 		return list
 	}
 	var v variable
 	switch offset, length := signedLEB(location[1:]); {
-	case location[0] == opFrameBase && length == len(location)-1:
-		v.offset = offset
 	case location[0] == opAddress && len(location) == 9 && encoding.LittleEndian.Uint64(location[1:]) != 0: // 0 if the linker dropped it
-		v.offset, v.static = int64(encoding.LittleEndian.Uint64(location[1:])), true
+		v.anchor, v.offset = fromBinary, int64(encoding.LittleEndian.Uint64(location[1:]))
+	case length != len(location)-1:
+	case location[0] == opFrameBase:
+		v.anchor, v.offset = frameBase, offset
 	default:
+		v.anchor, v.offset = anchorOf(location[0]-opFromRegister), offset
+	}
+	if v.anchor == fromNothing {
 		return list
 	}
 	v.name, _ = b.inherited(entry, dwarf.AttrName).(string)
