@@ -5,6 +5,7 @@ package main
 func init() {
 	chapters = [][]function{
 		chapterAttributes,
+		chapterChecks,
 		chapterCollectives,
 		chapterCommunicators,
 		chapterDatatypes,

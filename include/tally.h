@@ -65,6 +65,37 @@ typedef struct {
 /* Reads a line of the ledger. They count from 0, and *found is false past the last. */
 int Tally_Ledger_line(int index, Tally_Usage *usage, int *found);
 
+/* Checking from inside the program. None of these needs a flag of mpiexec. */
+
+/* Notes which MPI_Alloc_mem blocks, handles and requests the rank holds now. Up to 1024 marks can be live.
+ * From the first one on, the rank does without the express lane. */
+int Tally_Mark(int *mark);
+
+/* Counts those that were made after the mark and are still held. The report gets a line for each place that made
+ * some, cut to length bytes with its NUL. It may be a null pointer. */
+int Tally_Leaked_since(int mark, int *count, char *report, int length);
+
+int Tally_Mark_free(int mark);
+
+enum { TALLY_SEND = 1, TALLY_RECEIVE, TALLY_OTHER };
+
+/* A request that has started and is not complete. */
+typedef struct {
+    MPI_Request request; /* MPI_REQUEST_NULL if the program has freed it */
+    MPI_Comm comm;       /* or the window, file or session that it was made on */
+    const void *buffer;  /* these two and the peer and tag are for a send or a receive */
+    MPI_Count bytes;
+    int kind;
+    int peer, tag;
+    char place[256]; /* such as "solver.c:88" */
+} Tally_Operation;
+
+/* Counts the pending operations, and describes as many as there is room for. It makes no progress. */
+int Tally_Pending_operations(int room, Tally_Operation *operations, int *count);
+
+/* Says whether a pending operation, a window or an attached buffer uses any byte of a range. */
+int Tally_Memory_in_use(const void *base, MPI_Aint bytes, int *flag);
+
 #ifdef __cplusplus
 }
 #endif

@@ -118,7 +118,7 @@ tally: rank 1 on *: exited without calling MPI_Finalize`},
 func TestHangVerdictAcrossHosts(t *testing.T) {
 	t.Parallel()
 	ssh := filepath.Join(t.TempDir(), "ssh")
-	require.NoError(t, os.WriteFile(ssh, []byte("#!/bin/sh\nshift\nexec sh -c \"$*\"\n"), 0o777))
+	require.NoError(t, os.WriteFile(ssh, []byte("#!/bin/sh\nuntil [ $1 = b ] || [ $1 = a ]; do shift; done; shift\nexec sh -c \"$*\"\n"), 0o777))
 	fault{"circle", 2, "--set ssh=" + ssh + " -H a,b --set tcp_include=lo", 1, circleReport}.run(t, "faults")
 }
 
@@ -174,6 +174,13 @@ func TestCorrectProgramsAreNotAccused(t *testing.T) {
 	for _, flags := range []string{"", "--check", "--check --set transport=tcp --set unreceived_cap=0"} {
 		job := mpitest.Job{Program: "innocent", Ranks: 2, Flags: strings.Fields(flags), Env: []string{impatient}}
 		assert.Empty(t, job.MustRun(t).Stderr, flags)
+	}
+}
+
+func TestProgramChecksItself(t *testing.T) {
+	t.Parallel()
+	for _, checks := range []string{"--check=none", "--check"} {
+		assert.Empty(t, mpitest.Job{Program: "selfcheck", Ranks: 2, Flags: []string{checks}}.MustRun(t).Stderr)
 	}
 }
 

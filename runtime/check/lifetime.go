@@ -61,7 +61,7 @@ func (c *Checker) fault(l *lease) string {
 }
 
 func (c *Checker) firstPoisoned(l *lease) uintptr {
-	if !c.Program.Sanitized() || c.Program.Poisoned(l.place.low, l.place.bytes()) == 0 {
+	if !c.Program.Sanitized() || !c.isMapped(l) { // the sanitizer would end the process for a wild range
 		return 0
 	}
 	for _, piece := range l.pieces {

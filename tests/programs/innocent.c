@@ -109,7 +109,7 @@ static __attribute__((noinline)) void start_into(int *value, MPI_Request *reques
 }
 
 static void the_buffer_is_the_callers(void) {
-    int in, out = 0;
+    int in, out = 42;
     MPI_Request request;
     start_into(&in, &request);
     OK(MPI_Send(&out, 1, MPI_INT, OTHER, 0, WORLD));

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"unsafe"
+
+	"tallympi/capi/abi"
+	"tallympi/runtime/mpierr"
+	"tallympi/runtime/p2p"
+)
+
+func tallyMark() (int32, error) {
+	engine.ShutLane() // a send that the lane completes has no record of its place
+	return checker.Mark()
+}
+
+func tallyMarkFree(mark int32) error { return checker.FreeMark(mark) }
+
+func tallyLeakedSince(mark int32, report text, length int) (int64, error) {
+	count, lines, err := checker.LeakedSince(mark)
+	report.setWithin(lines, length)
+	return count, err
+}
+
+func tallyMemoryInUse(base uintptr, bytes int64) (bool, error) {
+	if bytes < 0 {
+		return false, mpierr.New(mpierr.Arg, "the size is %d bytes", bytes)
+	}
+	_, used := userOf(base, bytes)
+	return used, nil
+}
+
+// pendingOperation is Tally_Operation.
+type pendingOperation struct {
+	request, object handle
+	buffer          uintptr
+	bytes           int64
+	kind, peer, tag int32
+	place           [256]byte
+}
+
+// The values of Tally_Operation's kind.
+const (
+	operationSend = iota + 1
+	operationReceive
+	operationOther
+)
+
+func tallyPendingOperations(room int, into unsafe.Pointer) (count int, err error) {
+	list, err := array[pendingOperation]{into, "operations"}.take(room)
+	if err != nil {
+		return 0, err
+	}
+	for r := range engine.Requests() {
+		if r.Done() || r.Site == 0 {
+			continue
+		}
+		if count < room {
+			list[count] = describePending(r)
+		}
+		count++
+	}
+	return count, nil
+}
+
+func describePending(r *p2p.Request) pendingOperation {
+	o := pendingOperation{request: abi.RequestNull, object: handle(r.Owner), kind: operationOther, peer: abi.Undefined, tag: abi.Undefined}
+	if engine.Request(r.Handle()) == r {
+		o.request = handle(r.Handle())
+	}
+	copy(o.place[:len(o.place)-1], placeOf(r.Site))
+	if r.Kind() == p2p.KindOperation {
+		return o
+	}
+	o.kind, o.peer, o.tag = operationReceive, r.Envelope().Source, r.Envelope().Tag
+	if buffer := r.Buffer(); buffer.Type != nil {
+		o.buffer, o.bytes = uintptr(buffer.Base), buffer.Size()
+	}
+	if r.Kind() == p2p.KindSend {
+		o.kind, o.peer = operationSend, abi.Undefined
+		if on := self.Comms.Lookup(r.Envelope().Context); on != nil {
+			rank, _ := on.Peers().Rank(r.Destination())
+			o.peer = int32(rank)
+		}
+	}
+	return o
+}
