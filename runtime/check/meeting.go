@@ -193,8 +193,8 @@ func (x *expectation) compare(terms terms, encoded []byte) {
 // difference returns the first thing in which two calls differ, how to say it of each, and whether they cannot run.
 func difference(a, b party) (what string, say func(party) string, fatal bool) {
 	scripted := a.note.origin.Call != "" || b.note.origin.Call != "" // a script's blocking calls are nonblocking ones
-	switch name := func(p party) string { return strings.TrimSuffix(p.note.call, "_c") }; {
-	case a.terms.kind != b.terms.kind || name(a) != name(b) && !scripted:
+	switch {
+	case a.terms.kind != b.terms.kind || a.note.call != b.note.call && !scripted:
 		return "kind or order", func(party) string { return "" }, true
 	case a.terms.root != b.terms.root:
 		return "root", func(p party) string { return fmt.Sprint("root ", p.terms.root) }, true

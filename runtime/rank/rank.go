@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"runtime"
+	"strings"
 
 	"tallympi/runtime/comm"
 	"tallympi/runtime/config"
@@ -54,6 +55,9 @@ func Start(environ []string, options Options) (*Rank, error) {
 	settings, err := config.Load(environ)
 	if err != nil {
 		return nil, err
+	}
+	if preloaded, _ := config.Lookup(environ, "LD_PRELOAD"); strings.Contains(preloaded, "/vgpreload_") {
+		settings.KernelCopy = "off" // Valgrind would not see a peer fill a buffer, and take it for undefined
 	}
 	launcher, err := pmi.Connect(environ, options.Fatal)
 	if err != nil {
