@@ -1,10 +1,6 @@
 package rank
 
 import (
-	"os"
-
-	"golang.org/x/sys/unix"
-
 	"tallympi/runtime/comm"
 	"tallympi/runtime/dynamic"
 	"tallympi/runtime/transport/shm"
@@ -75,13 +71,4 @@ func (r *Rank) link(peers []wire.PeerID) error {
 		r.Engine.AwaitLink(peer)
 	}
 	return nil
-}
-
-// coresOfHost returns how many cores the launcher, and so the job, may run on.
-func coresOfHost() int {
-	var cores unix.CPUSet
-	if unix.SchedGetaffinity(os.Getppid(), &cores) != nil {
-		return 1
-	}
-	return cores.Count()
 }

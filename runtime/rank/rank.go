@@ -67,6 +67,9 @@ func Start(environ []string, options Options) (*Rank, error) {
 	if err != nil {
 		return nil, err
 	}
+	if settings.KernelCopy != string(config.Off) && len(hosts) > 1 {
+		admitSiblings(environ)
+	}
 	r := &Rank{Launcher: launcher}
 	engine, err := p2p.New(p2p.Options{
 		Settings: settings,
