@@ -1,0 +1,69 @@
+package tests
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"tallympi/tests/mpitest"
+)
+
+// withAndWithoutLane runs a job both ways, since the lane must change nothing but speed.
+func withAndWithoutLane(t *testing.T, job mpitest.Job) {
+	for _, lane := range []string{"on", "off"} {
+		t.Run("lane "+lane, func(t *testing.T) {
+			job := job
+			job.Env = append([]string{"TALLY_EXPRESS_LANE=" + lane}, job.Env...)
+			job.MustRun(t)
+		})
+	}
+}
+
+func TestPointToPoint(t *testing.T) {
+	withAndWithoutLane(t, mpitest.Job{Program: "pointtopoint", Ranks: 2})
+	withAndWithoutLane(t, mpitest.Job{Program: "pointtopoint", Ranks: 4, Env: []string{"TALLY_UNRECEIVED_CAP=0"}})
+}
+
+func TestCompletion(t *testing.T) {
+	withAndWithoutLane(t, mpitest.Job{Program: "completion", Ranks: 1})
+}
+
+func TestMatchingFollowsTheModel(t *testing.T) {
+	for seed, setting := range []string{
+		"TALLY_UNRECEIVED_CAP=32MiB", "TALLY_UNRECEIVED_CAP=2KiB", "TALLY_UNRECEIVED_CAP=200KiB",
+		"TALLY_EAGER_LIMIT=100", "TALLY_KERNEL_COPY=off", "TALLY_KERNEL_COPY=on", "TALLY_SPIN=0",
+	} {
+		t.Run(strings.ToLower(setting), func(t *testing.T) {
+			withAndWithoutLane(t, mpitest.Job{
+				Program: "matching", Ranks: 2 + seed%3, Args: []string{strconv.Itoa(seed), "20"}, Env: []string{setting},
+			})
+		})
+	}
+}
+
+func TestProgressNeedsNoCall(t *testing.T) {
+	withAndWithoutLane(t, mpitest.Job{Program: "progress", Ranks: 2})
+	mpitest.Job{Program: "progress", Ranks: 2, Env: []string{"TALLY_KERNEL_COPY=off"}}.MustRun(t)
+}
+
+func TestThreadsTalkAtOnce(t *testing.T) {
+	mpitest.Run(t, 3, "threads")
+}
+
+func TestASteadyRingDoesNotCreep(t *testing.T) {
+	for _, ranks := range []int{2, 8} {
+		withAndWithoutLane(t, mpitest.Job{Program: "bounded", Ranks: ranks, Args: []string{"a_steady_ring_does_not_creep"}})
+	}
+}
+
+func TestMemoryIsBounded(t *testing.T) {
+	mpitest.Run(t, 4, "bounded", "a_flooded_master_stays_under_its_cap")
+	mpitest.Run(t, 2, "bounded", "deep_queues_work_in_reverse_and_give_memory_back")
+	mpitest.Run(t, 2, "bounded", "churn_is_flat")
+}
+
+func TestSixtyFourRanksNeedNoFlag(t *testing.T) {
+	assert.Empty(t, mpitest.Run(t, 64, "matching", "1", "2").Stderr)
+}

@@ -1,0 +1,98 @@
+/* Memory stays bounded, whatever the traffic. */
+#include "usage.h"
+
+#define WORLD MPI_COMM_WORLD
+
+static int next(void) { return (world_rank() + 1) % world_size(); }
+static int previous(void) { return (world_rank() + world_size() - 1) % world_size(); }
+
+static void pass_tokens(long first, long last) {
+    for (long token = first, got; token < last; token++) {
+        OK(MPI_Send(&token, 1, MPI_LONG, next(), (int)token, WORLD));
+        OK(MPI_Recv(&got, 1, MPI_LONG, previous(), (int)token, WORLD, MPI_STATUS_IGNORE));
+        CHECK_EQ(got, token);
+    }
+}
+
+static void a_steady_ring_does_not_creep(void) {
+    pass_tokens(0, 10);
+    resident_kb(); /* the reading's own buffers */
+    long before = resident_kb();
+    pass_tokens(10, 50000);
+    CHECK_AT_MOST(resident_kb() - before, 16);
+    OK(MPI_Barrier(WORLD));
+}
+
+static void a_flooded_master_stays_under_its_cap(void) {
+    enum { REPORTS = 30000, LONGS = 128, WORK = 1 };
+    long report[LONGS] = {0}, before = resident_kb(), expected[64] = {0};
+    MPI_Status status;
+    OK(MPI_Barrier(WORLD));
+    for (; world_rank() > 0 && report[0] < REPORTS; report[0]++) OK(MPI_Send(report, LONGS, MPI_LONG, 0, WORK, WORLD));
+    if (world_rank() > 0) return;
+
+    /* The workers have more than the cap to send. Once that much has come, they get time to overstep it. */
+    for (int found, rounds = 0; rounds < 50; rounds += resident_kb() - before > 24 << 10)
+        for (int i = 0; i < 100; i++) OK(MPI_Iprobe(MPI_ANY_SOURCE, WORK + 1, WORLD, &found, &status));
+    CHECK_AT_MOST(resident_kb() - before, 36 << 10);
+    for (long left = (long)REPORTS * (world_size() - 1); left > 0; left--) {
+        OK(MPI_Recv(report, LONGS, MPI_LONG, MPI_ANY_SOURCE, WORK, WORLD, &status));
+        CHECK_EQ(report[0], expected[status.MPI_SOURCE]++);
+    }
+    CHECK_AT_MOST(resident_kb() - before, 8 << 10);
+}
+
+static void deep_queues_work_in_reverse_and_give_memory_back(void) {
+    enum { DEPTH = 100000 };
+    static MPI_Request sends[DEPTH];
+    static int tags[DEPTH];
+    for (int tag = 0; tag < DEPTH; tag++) tags[tag] = tag, sends[tag] = MPI_REQUEST_NULL;
+    long before = resident_kb();
+    for (int tag = 0; tag < DEPTH; tag++) OK(MPI_Issend(&tags[tag], 1, MPI_INT, next(), tag, WORLD, &sends[tag]));
+    for (int tag = DEPTH - 1, got; tag >= 0; tag--) {
+        OK(MPI_Recv(&got, 1, MPI_INT, previous(), tag, WORLD, MPI_STATUS_IGNORE));
+        CHECK_EQ(got, tag);
+    }
+    OK(MPI_Waitall(DEPTH, sends, MPI_STATUSES_IGNORE));
+    OK(MPI_Barrier(WORLD));
+    CHECK_AT_MOST(resident_kb() - before, 16 << 10);
+}
+
+static void use_each_kind_of_request(void) {
+    int out = 0, in[3];
+    MPI_Request requests[4];
+    MPI_Message message;
+    OK(MPI_Send_init(&out, 1, MPI_INT, next(), 0, WORLD, &requests[0]));
+    OK(MPI_Bsend_init(&out, 1, MPI_INT, next(), 1, WORLD, &requests[1]));
+    OK(MPI_Recv_init(&in[0], 1, MPI_INT, previous(), 0, WORLD, &requests[2]));
+    OK(MPI_Startall(3, requests));
+    OK(MPI_Isendrecv_replace(&in[1], 1, MPI_INT, next(), 2, previous(), 2, WORLD, &requests[3]));
+    OK(MPI_Mprobe(previous(), 1, WORLD, &message, MPI_STATUS_IGNORE));
+    OK(MPI_Mrecv(&in[2], 1, MPI_INT, &message, MPI_STATUS_IGNORE));
+    OK(MPI_Waitall(4, requests, MPI_STATUSES_IGNORE));
+    for (int i = 0; i < 3; i++) OK(MPI_Request_free(&requests[i]));
+}
+
+static void use_memory(void) {
+    static unsigned turn;
+    char *block;
+    MPI_Aint bytes = 1 << turn++ % 19;
+    OK(MPI_Alloc_mem(bytes, MPI_INFO_NULL, &block));
+    block[0] = block[bytes - 1] = 1;
+    OK(MPI_Free_mem(block));
+}
+
+static void churn_is_flat(void) {
+    OK(MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0));
+    check_flat(use_each_kind_of_request, 100000);
+    check_flat(use_memory, 100000);
+}
+
+static const struct test_case cases[] = {
+    CASE(a_steady_ring_does_not_creep),
+    CASE(a_flooded_master_stays_under_its_cap),
+    CASE(deep_queues_work_in_reverse_and_give_memory_back),
+    CASE(churn_is_flat),
+};
+
+int main(int argc, char **argv) { return RUN_CASES(argc, argv, cases); }

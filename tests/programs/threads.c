@@ -1,0 +1,69 @@
+/* Threads of each rank send, probe, receive and wait at once. */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "check.h"
+
+enum { THREADS = 6, ROUNDS = 300, LONGEST = 40000 };
+
+static void *exchange(void *argument) {
+    int tag = *(int *)argument, size = world_size();
+    int next = (world_rank() + 1) % size, previous = (world_rank() + size - 1) % size;
+    int *out = calloc(LONGEST, sizeof *out), *in = calloc(LONGEST, sizeof *in);
+    for (int round = 0; round < ROUNDS; round++) {
+        int count = 1 + round * round * 7 % LONGEST, index;
+        MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+        MPI_Message message;
+        out[count - 1] = round * THREADS + tag;
+        OK(MPI_Isend(out, count, MPI_INT, next, tag, MPI_COMM_WORLD, &requests[0]));
+        if (round % 2) {
+            OK(MPI_Mprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &message, MPI_STATUS_IGNORE));
+            OK(MPI_Mrecv(in, count, MPI_INT, &message, MPI_STATUS_IGNORE));
+        } else {
+            OK(MPI_Irecv(in, count, MPI_INT, previous, tag, MPI_COMM_WORLD, &requests[1]));
+        }
+        do OK(MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE));
+        while (index != MPI_UNDEFINED);
+        CHECK_EQ(in[count - 1], round * THREADS + tag);
+    }
+    free(out);
+    free(in);
+    return NULL;
+}
+
+static int describe(void *state, MPI_Status *status) { return status->MPI_TAG = *(int *)state, MPI_SUCCESS; }
+static int forget(void *state) { return *(int *)state = 0, MPI_SUCCESS; }
+
+static void *complete(void *request) {
+    OK(MPI_Grequest_complete(*(MPI_Request *)request));
+    return NULL;
+}
+
+static void a_thread_wakes_another(void) {
+    for (int round = 1; round <= ROUNDS; round++) {
+        int state = round;
+        MPI_Request request, copy;
+        MPI_Status status;
+        pthread_t thread;
+        OK(MPI_Grequest_start(describe, forget, NULL, &state, &request));
+        copy = request;
+        CHECK_EQ(pthread_create(&thread, NULL, complete, &copy), 0);
+        OK(MPI_Wait(&request, &status));
+        pthread_join(thread, NULL);
+        CHECK(status.MPI_TAG == round && state == 0);
+    }
+}
+
+int main(int argc, char **argv) {
+    int provided, tags[THREADS];
+    pthread_t threads[THREADS];
+    OK(MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided));
+    CHECK_EQ(provided, MPI_THREAD_MULTIPLE);
+    for (int i = 0; i < THREADS; i++) {
+        tags[i] = i;
+        CHECK_EQ(pthread_create(&threads[i], NULL, exchange, &tags[i]), 0);
+    }
+    for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+    a_thread_wakes_another();
+    return MPI_Finalize();
+}
