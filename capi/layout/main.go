@@ -20,6 +20,8 @@ var constants = []struct {
 }{
 	{"CELL_BYTES", shm.CellBytes},
 	{"RING_CELLS", shm.RingCells},
+	{"MAX_INLINE", shm.MaxInline},
+	{"ANY_ROUTE", p2p.AnyRoute},
 	{"FRAME_EAGER", wire.Eager},
 	{"CHARGE_PER_MESSAGE", wire.ChargePerMessage},
 	{"MAX_SUBMISSIONS", p2p.MaxSubmissions},

@@ -15,6 +15,7 @@ type Posted struct {
 	table   table
 	counts  [patterns]int
 	waiting int
+	users   int
 	order   uint64
 }
 
@@ -24,10 +25,14 @@ func NewPosted() Posted { return Posted{table: newTable()} }
 // Len returns the number of receives.
 func (q *Posted) Len() int { return q.waiting }
 
+// UserReceives returns how many of them are on a user's channel.
+func (q *Posted) UserReceives() int { return q.users }
+
 // Add posts a receive after all others.
 func (q *Posted) Add(r *Receive, wanted wire.Envelope) {
 	q.order++
 	r.key, r.order = wanted, q.order
+	q.users += oneIfUsers(wanted)
 	if q.waiting++; q.waiting == 1 {
 		q.lone = r
 		return
@@ -50,7 +55,7 @@ func (q *Posted) Take(message wire.Envelope) *Receive {
 		if patternOf(r.key).of(message) != r.key {
 			return nil
 		}
-		q.lone, q.waiting = nil, 0
+		q.lone, q.waiting, q.users = nil, 0, 0
 		return r
 	}
 	var oldest *Receive
@@ -73,7 +78,7 @@ func (q *Posted) Take(message wire.Envelope) *Receive {
 // Remove withdraws a posted receive.
 func (q *Posted) Remove(r *Receive) {
 	if r == q.lone {
-		q.lone, q.waiting = nil, 0
+		q.lone, q.waiting, q.users = nil, 0, 0
 		return
 	}
 	q.unfile(q.table.slot(r.key), r)
@@ -81,6 +86,7 @@ func (q *Posted) Remove(r *Receive) {
 
 func (q *Posted) unfile(slot int, r *Receive) {
 	q.waiting--
+	q.users -= oneIfUsers(r.key)
 	q.counts[patternOf(r.key)]--
 	q.table.removeAt(slot, &r.entry)
 }

@@ -41,6 +41,13 @@ func (p pattern) of(envelope wire.Envelope) wire.Envelope {
 	return envelope
 }
 
+func oneIfUsers(envelope wire.Envelope) int {
+	if envelope.Context.Channel() == wire.UserChannel {
+		return 1
+	}
+	return 0
+}
+
 // entry is a member of the circular queue of all entries with its key.
 type entry struct {
 	key            wire.Envelope

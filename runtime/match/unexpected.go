@@ -24,13 +24,18 @@ type Unexpected struct {
 	table          table
 	oldest, newest *Arrival
 	inUse          [patterns]bool
+	users          int
 }
 
 // NewUnexpected returns an empty queue.
 func NewUnexpected() Unexpected { return Unexpected{table: newTable()} }
 
+// UserMessages returns how many of the messages are on a user's channel.
+func (q *Unexpected) UserMessages() int { return q.users }
+
 // Add queues a message after all others.
 func (q *Unexpected) Add(a *Arrival) {
+	q.users += oneIfUsers(a.Envelope())
 	a.older, a.newer = q.newest, nil
 	if q.newest == nil {
 		q.oldest = a
@@ -78,6 +83,7 @@ func (q *Unexpected) index(p pattern) *table {
 
 // Remove takes a message out of the queue.
 func (q *Unexpected) Remove(a *Arrival) {
+	q.users -= oneIfUsers(a.Envelope())
 	for p, inUse := range q.inUse {
 		if inUse {
 			q.table.remove(&a.entries[p])

@@ -6,7 +6,7 @@ import (
 )
 
 // firstShare is the credit that a new link starts with, if the cap allows.
-const firstShare = 256 << 10
+const firstShare = 1 << 20
 
 // creditBank keeps the memory of unreceived messages under the cap. At all times
 //
@@ -48,26 +48,32 @@ func (p *peer) openAccount() {
 
 func (p *peer) closeAccount() {
 	p.engine.credit.granted -= p.granted
-	p.account, p.route.Credit = account{}, 0
+	p.account, *p.route = account{}, Route{}
 }
 
 // spent records an eager message, which by now is received or on the ledger.
 func (p *peer) spent(charge int64) {
-	p.granted -= charge
-	p.engine.credit.granted -= charge
-	if p.granted < p.share/2 {
+	if p.book(-charge); p.granted < p.share/2 {
 		p.topUp()
 	}
 }
 
+// book changes the credit that the peer holds, and takes off what the express lane has seen it spend.
+func (p *peer) book(change int64) {
+	change -= p.route.Spent
+	p.granted += change
+	p.engine.credit.granted += change
+	p.route.Spent, p.route.Allowance = 0, p.granted-p.share/2
+}
+
 func (p *peer) topUp() {
 	e := p.engine
+	p.book(0)
 	bytes := min(p.share-p.granted, e.room())
 	if bytes <= p.share/4 || p.reclaiming || p.leaving || !e.credit.starved.empty() {
 		return
 	}
-	p.granted += bytes
-	e.credit.granted += bytes
+	p.book(bytes)
 	tell(p, wire.Header{Kind: wire.Grant}, bytes)
 }
 
@@ -148,8 +154,7 @@ func (p *peer) onCredit(kind wire.Kind, bytes int64) {
 		tell(p, wire.Header{Kind: wire.Refund, Flags: wire.Urgent}, p.route.Credit)
 		p.route.Credit = 0
 	default:
-		p.granted -= bytes
-		e.credit.granted -= bytes
+		p.book(-bytes)
 		p.reclaiming = false
 		if bytes >= p.share/4 { // it was idle
 			p.share = e.leastShare()

@@ -65,6 +65,7 @@ func (e *Engine) Leave() {
 	if !e.finished.empty() || e.gate.sleepers > 0 || e.lane.Live < e.requests.trimBelow {
 		e.settle()
 	}
+	e.briefLane()
 	e.gate.leave()
 }
 

@@ -112,5 +112,6 @@ func (e *Engine) help() bool {
 	e.news = true
 	e.wakeSleepers()
 	e.network.pollsSeen = e.network.polls.Load()
+	e.briefLane()
 	return owed || !trimmed
 }

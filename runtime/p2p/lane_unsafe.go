@@ -16,6 +16,9 @@ const (
 	MaxSubmissions = 128
 	// CachedComms is how many communicators the lane can know at once.
 	CachedComms = 64
+
+	lanePatience = 256 // a few microseconds: after that, entering Go adds little to the wait
+	laneSources  = 16
 )
 
 // Lane is the state that the engine shares with the express lane, which serves calls that need no decision
@@ -33,6 +36,15 @@ type Lane struct {
 	Offers      uint32 // messages whose senders wait for a receive, which therefore must not be put off
 	Submitted   uint32
 	Tasks       uint32 // unfinished ones, which only Go can advance
+	Served      uint32 // the submissions that the lane has completed by itself, which are the first ones
+
+	// The lane receives only while the engine has no receive, message or work that would have to come first.
+	// Then the next frame of a link, if it fits the oldest receive, is that receive's message.
+	MayReceive uint32
+	Patience   uint32 // how many polls it may wait for a frame
+	Sources    uint32 // how many routes a receive from any source must watch, or 0 if the lane cannot see them all
+	Turn       uint32 // the route that such a receive tried last
+	HalfDone   uint32 // the lane has sent the message of the Sendrecv that follows
 
 	// The lane's caller fills these three, as it alone knows what a handle means.
 	ItemBytes   [256]uint8           // of the contiguous predefined datatypes, by the low byte of their handles
@@ -54,10 +66,15 @@ type Comm struct {
 	Seat          *byte        // likewise: its coll.Seat, or nil
 }
 
-// Route is what it takes to send to one peer.
+// Route is what it takes to talk to one peer.
 type Route struct {
 	Writer *shm.Writer // nil unless the link is shared memory, ready, and has no backlog
 	Credit int64
+
+	Reader    *shm.Reader
+	Bell      *transport.Doorbell
+	Spent     int64 // the peer's credit that the lane has seen used, and the engine has yet to book
+	Allowance int64 // what it may come to, before the engine must grant more
 }
 
 // Submission is a receive of contiguous bytes that is yet to be posted.
@@ -68,7 +85,12 @@ type Submission struct {
 	Site     uintptr
 	Slot     uint32
 	Owner    uint32
+	Route    uint32 // of the source, or AnyRoute
+	_        uint32
 }
+
+// AnyRoute stands for any source.
+const AnyRoute = ^uint32(0)
 
 // Ticket is the part of a request that the lane sees.
 type Ticket struct {
@@ -115,6 +137,9 @@ func (e *Engine) openLane() error {
 		Tickets: &e.requests.tickets[0], FreeTicket: NoTicket,
 		MaxSend: uint32(min(shm.MaxInline, e.options.Settings.EagerLimit)),
 	}
+	if !e.options.Crowded && e.options.Settings.Spin > 0 {
+		e.lane.Patience = lanePatience
+	}
 	if e.options.Settings.ExpressLane && e.options.Biased {
 		e.lane.Bell = e.gate.bell
 	}
@@ -129,12 +154,30 @@ func (e *Engine) ShutLane() { e.lane.Bell = nil }
 
 // postSubmitted posts the lane's receives. Every owner does so first, which keeps them in order.
 func (e *Engine) postSubmitted() {
-	for i := range e.lane.Submissions[:e.lane.Submitted] {
+	for i := e.lane.Served; i < e.lane.Submitted; i++ {
 		s := &e.lane.Submissions[i]
 		r := e.requests.at(s.Slot)
 		r.kind, r.envelope, r.Owner, r.Site = KindReceive, s.Envelope, s.Owner, s.Site
 		r.buffer = datatype.Bytes(unsafe.Slice(s.Buffer, s.Bytes))
 		e.postReceive(r)
 	}
-	e.lane.Submitted = 0
+	e.lane.Submitted, e.lane.Served = 0, 0
+}
+
+// briefLane says what the lane may do until the engine's next turn. Every owner does so last.
+func (e *Engine) briefLane() {
+	l := e.lane
+	l.MayReceive, l.Sources = 0, 0
+	if e.posted.UserReceives()|e.unexpected.UserMessages()|e.tasks.count|e.sending == 0 {
+		l.MayReceive = 1
+		if l.RouteCount <= laneSources && len(e.peers.foreign) == 0 && e.network.Network == nil {
+			l.Sources = l.RouteCount
+		}
+	}
+}
+
+// SentByLane says, once, that the lane has done the sending half of the Sendrecv that it has passed on.
+func (e *Engine) SentByLane() (sent bool) {
+	sent, e.lane.HalfDone = e.lane.HalfDone != 0, 0
+	return sent
 }

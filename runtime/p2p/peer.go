@@ -124,7 +124,7 @@ func (p *peer) attach(link transport.Link) {
 func (p *peer) detach() {
 	e := p.engine
 	p.link.Close()
-	p.link, p.local, p.route.Writer, p.busy = nil, nil, nil, false
+	p.link, p.local, p.busy = nil, nil, false
 	p.leaving, p.saidGoodbye, p.heardGoodbye = false, false, false
 	p.closeAccount()
 	for r := p.pullable.first(); r != nil; r = p.pullable.first() {

@@ -161,10 +161,17 @@ func (p *peer) flushBacklog() (moved bool) {
 	return moved
 }
 
-// updateRoute lets the express lane write to the link only while it would overtake nothing.
+// updateRoute lets the express lane use the link, and write to it while it would overtake nothing.
 func (p *peer) updateRoute() {
-	p.route.Writer = nil
-	if p.local != nil && p.backlog.empty() && !p.leaving {
-		p.route.Writer = p.local.Writer()
+	route := p.route
+	route.Writer, route.Reader = nil, nil
+	if p.local == nil || p.leaving {
+		return
+	}
+	if route.Writer, route.Reader = p.local.Ends(); route.Reader != nil {
+		route.Bell = p.local.Bell()
+	}
+	if !p.backlog.empty() {
+		route.Writer = nil
 	}
 }

@@ -20,7 +20,7 @@ const framesPerPoll = 128
 // Link is a ring each way between two processes of one host.
 // Frames can be written at once; the peer reads them when it has had our greeting.
 type Link struct {
-	reader reader // its ring is nil until the peer has greeted us
+	reader *Reader
 	writer *Writer
 
 	transport *Transport
@@ -46,6 +46,7 @@ type outbound struct {
 	ring   ring
 	_      [128]byte
 	writer Writer
+	reader Reader
 }
 
 func (t *Transport) newLink(peer wire.Process, socket string) (*Link, error) {
@@ -56,18 +57,18 @@ func (t *Transport) newLink(peer wire.Process, socket string) (*Link, error) {
 	memory.Touch(region.Bytes)
 	out := memory.As[outbound](region.Bytes)
 	out.writer = Writer{Cells: &out.ring.cells[0], Consumed: &out.ring.consumed, Limit: RingCells}
-	link := &Link{transport: t, peer: peer, socket: socket, outbound: region, writer: &out.writer}
+	link := &Link{transport: t, peer: peer, socket: socket, outbound: region, writer: &out.writer, reader: &out.reader}
 	link.segment = -1
 	link.greet()
 	return link, nil
 }
 
-// Writer returns the sending end, for the express lane, or nil while the link is not ready.
-func (l *Link) Writer() *Writer {
-	if l.reader.ring == nil {
-		return nil
+// Ends returns the two ends for the express lane, or nil while the link is not ready.
+func (l *Link) Ends() (*Writer, *Reader) {
+	if !l.Ready() {
+		return nil, nil
 	}
-	return l.writer
+	return l.writer, l.reader
 }
 
 // Send implements transport.Link.
@@ -123,7 +124,7 @@ func (l *Link) SetBlocked(blocked bool) {
 
 // Poll implements transport.Link.
 func (l *Link) Poll(sink transport.Sink) bool {
-	if l.reader.ring == nil || l.reader.peek() == nil {
+	if !l.Ready() || l.reader.peek() == nil {
 		return false
 	}
 	return l.read(sink, framesPerPoll)
@@ -133,7 +134,7 @@ func (l *Link) Poll(sink transport.Sink) bool {
 func (l *Link) Drain(sink transport.Sink) { l.read(sink, RingCells) }
 
 func (l *Link) read(sink transport.Sink, frames int) bool {
-	start := l.reader.tail
+	start := l.reader.Tail
 	for range frames {
 		frame := l.reader.peek()
 		if frame == nil {
@@ -145,10 +146,10 @@ func (l *Link) read(sink transport.Sink, frames int) bool {
 		}
 		l.reader.consume(cells)
 	}
-	if l.reader.tail == start {
+	if l.reader.Tail == start {
 		return false
 	}
-	if atomic.LoadUint32(&l.reader.ring.blocked) != 0 {
+	if atomic.LoadUint32(l.reader.Blocked) != 0 {
 		l.writer.Bell.Ring()
 	}
 	return true
@@ -174,7 +175,7 @@ func (l *Link) payloadOf(frame *Frame) (payload []byte, cells uint64) {
 
 // Chase implements transport.Link.
 func (l *Link) Chase() bool {
-	if l.reader.ring == nil || !l.greeted {
+	if !l.Ready() || !l.greeted {
 		l.greet()
 		return l.err == nil
 	}
@@ -183,10 +184,10 @@ func (l *Link) Chase() bool {
 		consumed = atomic.LoadUint64(l.writer.Consumed)
 		l.writer.Limit = consumed + RingCells
 	}
-	if consumed >= l.urgentUntil && !l.blocked && atomic.LoadUint32(&l.reader.ring.blocked) == 0 {
+	if consumed >= l.urgentUntil && !l.blocked && atomic.LoadUint32(l.reader.Blocked) == 0 {
 		return false
 	}
-	switch seen := consumed + l.reader.tail + 1; {
+	switch seen := consumed + l.reader.Tail + 1; {
 	case seen != l.lastSeen:
 		l.lastSeen, l.knocked = seen, false
 	case !l.writer.Bell.Away():
@@ -201,7 +202,7 @@ func (l *Link) Chase() bool {
 func (l *Link) Flushed() bool { return l.greeted || l.err != nil }
 
 // Traffic implements transport.Link.
-func (l *Link) Traffic() (sent, consumed uint64) { return l.writer.Head, l.reader.tail }
+func (l *Link) Traffic() (sent, consumed uint64) { return l.writer.Head, l.reader.Tail }
 
 // Probe implements transport.Link.
 func (l *Link) Probe() { l.knock() }
@@ -242,7 +243,6 @@ func (l *Link) Err() error { return l.err }
 // Close implements transport.Link. The ring is freed once the peer has read it.
 func (l *Link) Close() {
 	l.writer.Bell = nil
-	l.reader.ring = nil
 	l.remote.close()
 	l.transport.retire(l)
 }

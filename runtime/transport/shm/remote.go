@@ -38,14 +38,15 @@ func (l *Link) attach(hello *greeting, segment, process int) (err error) {
 	}
 	memory.Touch(l.bell)
 	memory.Touch(l.inbound)
-	l.reader.ring = memory.As[ring](l.inbound)
+	in := memory.As[ring](l.inbound)
+	*l.reader = Reader{Cells: &in.cells[0], Consumed: &in.consumed, Blocked: &in.blocked}
 	l.writer.Bell = memory.As[transport.Doorbell](l.bell)
 	l.writer.Bell.Ring() // for the frames that were written before we could ring
 	return nil
 }
 
 // Ready says whether the peer's memory can be reached yet.
-func (l *Link) Ready() bool { return l.reader.ring != nil }
+func (l *Link) Ready() bool { return l.inbound != nil }
 
 // Bell returns the peer's doorbell. The link must be Ready.
 func (l *Link) Bell() *transport.Doorbell { return l.writer.Bell }
@@ -62,7 +63,7 @@ func (l *Link) ReclaimChore(name uint64) bool {
 
 // ClaimChore says whether this rank got the peer's chore. The link must be Ready.
 func (l *Link) ClaimChore(name uint64) bool {
-	return atomic.CompareAndSwapUint64(&l.reader.ring.chore, name, 0)
+	return atomic.CompareAndSwapUint64(&memory.As[ring](l.inbound).chore, name, 0)
 }
 
 // Map maps a region of the peer's segment, for the caller to unmap.

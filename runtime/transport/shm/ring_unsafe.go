@@ -77,15 +77,17 @@ func (w *Writer) publish(frame *Frame, cells uint64) {
 	}
 }
 
-// reader is the receiving end of a ring.
-type reader struct {
-	ring *ring
-	tail uint64
+// Reader is the receiving end of a ring. The express lane shares it too.
+type Reader struct {
+	Cells    *byte
+	Consumed *uint64
+	Blocked  *uint32
+	Tail     uint64 // the position of the next frame
 }
 
-func (r *reader) peek() *Frame {
-	frame := frameAt(&r.ring.cells[0], r.tail)
-	if atomic.LoadUint32(&frame.Stamp) != stampAt(r.tail) {
+func (r *Reader) peek() *Frame {
+	frame := frameAt(r.Cells, r.Tail)
+	if atomic.LoadUint32(&frame.Stamp) != stampAt(r.Tail) {
 		return nil
 	}
 	return frame
@@ -93,12 +95,12 @@ func (r *reader) peek() *Frame {
 
 // consume frees a frame's cells. Any of them may start a frame on the next lap,
 // so payload that happens to look like that lap's stamp is erased.
-func (r *reader) consume(cells uint64) {
-	for position := r.tail + 1; position < r.tail+cells; position++ {
-		if cell := frameAt(&r.ring.cells[0], position); cell.Stamp == stampAt(position+RingCells) {
+func (r *Reader) consume(cells uint64) {
+	for position := r.Tail + 1; position < r.Tail+cells; position++ {
+		if cell := frameAt(r.Cells, position); cell.Stamp == stampAt(position+RingCells) {
 			cell.Stamp = 0
 		}
 	}
-	r.tail += cells
-	memory.StoreRelease64(&r.ring.consumed, r.tail)
+	r.Tail += cells
+	memory.StoreRelease64(r.Consumed, r.Tail)
 }
