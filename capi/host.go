@@ -11,8 +11,9 @@ import (
 // ownThreads is how many goroutines of the library may run at once beside the program's threads.
 const ownThreads = 4
 
-// gcPercent lowers the least heap at which Go collects from 4 MiB to 1, so that garbage never looks like a leak.
-const gcPercent = 25
+// gcPercent lowers the least heap at which Go collects from 4 MiB to 2, so that garbage never looks like a leak.
+// The start stays below that, and so a program that makes no garbage never meets the collector.
+const gcPercent = 50
 
 var processors struct {
 	sync.Mutex

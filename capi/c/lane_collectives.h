@@ -4,15 +4,13 @@
  * The helper thread never touches a board, so the lane need not own the engine. */
 #pragma once
 
-#include "lane.h"
+#include "lane_engine.h"
 
 enum { POSTS = sizeof((struct column *)0)->posts / sizeof(struct post), MOST_RANKS = sizeof((struct masthead *)0)->cursors / sizeof(struct lone) };
 
 #ifdef __x86_64__
-LANE void relax(void) { __builtin_ia32_pause(); }
 LANE bool has_standard_floating_mode(void) { return (__builtin_ia32_stmxcsr() & ~0x3fu) == 0x1f80; }
 #else
-LANE void relax(void) { __asm__ volatile("yield"); }
 LANE bool has_standard_floating_mode(void) { return __builtin_aarch64_get_fpcr() == 0; }
 #endif
 

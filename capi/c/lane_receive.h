@@ -43,7 +43,7 @@ LANE struct route *await_frame(struct lane *lane, uint32_t wanted, uint32_t pati
     return NULL;
 }
 
-LANE bool fits(const struct frame *frame, const struct submission *receive) {
+LANE bool answers(const struct frame *frame, const struct submission *receive) {
     const struct envelope *sent = &frame->header.envelope, *wanted = &receive->envelope;
     return frame->header.kind == FRAME_EAGER && !frame->chunk && frame->header.size == frame->length &&
            frame->length <= MAX_INLINE && frame->length <= receive->bytes && sent->context == wanted->context &&
@@ -69,7 +69,7 @@ static __attribute__((unused)) bool read_frame(struct lane *lane, const struct s
     if (!route) return false;
     struct frame *frame = frame_at(route->reader->cells, route->reader->tail);
     uint32_t bytes = frame->length;
-    if (!fits(frame, receive) || route->spent + charge_for(bytes) > route->allowance) return false;
+    if (!answers(frame, receive) || route->spent + charge_for(bytes) > route->allowance) return false;
 
     if (bytes <= FIRST_CELL_PAYLOAD) copy_short(receive->buffer, (uint8_t *)(frame + 1), bytes);
     else copy_long(receive->buffer, (uint8_t *)(frame + 1), bytes);

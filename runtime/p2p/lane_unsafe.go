@@ -168,7 +168,7 @@ func (e *Engine) postSubmitted() {
 func (e *Engine) briefLane() {
 	l := e.lane
 	l.MayReceive, l.Sources = 0, 0
-	if e.posted.UserReceives()|e.unexpected.UserMessages()|e.tasks.count|e.sending == 0 {
+	if e.posted.UserReceives()|e.unexpected.UserMessages()|e.sending == 0 && l.Tasks == 0 {
 		l.MayReceive = 1
 		if l.RouteCount <= laneSources && len(e.peers.foreign) == 0 && e.network.Network == nil {
 			l.Sources = l.RouteCount
