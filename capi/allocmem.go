@@ -103,5 +103,8 @@ func userOf(address uintptr, bytes int64) (string, bool) {
 			return "buffered sends, until it is detached", true
 		}
 	}
+	if window, exposed := windowOver(address, bytes); exposed {
+		return window, true
+	}
 	return checker.UserOf(address, bytes)
 }

@@ -19,10 +19,10 @@ var chapterAttributes = []function{
 	{"MPI_Type_get_attr", running, callMpiTypeGetAttr},
 	{"MPI_Type_set_attr", running, callMpiTypeSetAttr},
 	{"MPI_Win_create_keyval", running, callMpiWinCreateKeyval},
-	{"MPI_Win_delete_attr", running, nil},
+	{"MPI_Win_delete_attr", running, callMpiWinDeleteAttr},
 	{"MPI_Win_free_keyval", running, callMpiWinFreeKeyval},
-	{"MPI_Win_get_attr", running, nil},
-	{"MPI_Win_set_attr", running, nil},
+	{"MPI_Win_get_attr", running, callMpiWinGetAttr},
+	{"MPI_Win_set_attr", running, callMpiWinSetAttr},
 }
 
 func callMpiAttrDelete(c *call) error {
@@ -199,9 +199,44 @@ func callMpiWinCreateKeyval(c *call) error {
 	return nil
 }
 
+func callMpiWinDeleteAttr(c *call) error {
+	a0, err := wins.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinDeleteAttr(a0, int32(c.args[1]))
+}
+
 func callMpiWinFreeKeyval(c *call) error {
 	if c.args[0] == 0 {
 		return c.nullArgument(0)
 	}
 	return mpiWinFreeKeyval((*int32)(c.pointer(0)))
+}
+
+func callMpiWinGetAttr(c *call) error {
+	a0, err := wins.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiWinGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(3, r3)
+	return nil
+}
+
+func callMpiWinSetAttr(c *call) error {
+	a0, err := wins.find(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
 }

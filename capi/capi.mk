@@ -35,7 +35,7 @@ $(GENERATED)/%.o: $(GENERATED)/%.c
 $(GENERATED)/entries.o: $(GENERATED)/lane_layout.h
 $(GENERATED)/lane_layout.h: $(OBJ)/lane_layout.new
 	@mkdir -p $(@D) && (cmp -s $< $@ || cp $< $@)
-$(OBJ)/lane_layout.new: $(wildcard capi/layout/*.go runtime/wire/*.go runtime/transport/*.go runtime/p2p/*.go runtime/coll/*.go runtime/transport/shm/*.go)
+$(OBJ)/lane_layout.new: $(wildcard capi/layout/*.go runtime/wire/*.go runtime/transport/*.go runtime/p2p/*.go runtime/coll/*.go runtime/transport/shm/*.go runtime/rma/*.go)
 	@mkdir -p $(@D)
 	GOARCH= CC= $(GO) run ./capi/layout >$@
 

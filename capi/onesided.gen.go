@@ -2,43 +2,664 @@
 
 package main
 
+import (
+	"tallympi/capi/abi"
+	"tallympi/runtime/rma"
+)
+
 var chapterOnesided = []function{
-	{"MPI_Accumulate", running, nil},
-	{"MPI_Compare_and_swap", running, nil},
-	{"MPI_Fetch_and_op", running, nil},
-	{"MPI_Get", running, nil},
-	{"MPI_Get_accumulate", running, nil},
-	{"MPI_Put", running, nil},
-	{"MPI_Raccumulate", running, nil},
-	{"MPI_Rget", running, nil},
-	{"MPI_Rget_accumulate", running, nil},
-	{"MPI_Rput", running, nil},
-	{"MPI_Win_allocate", running, nil},
-	{"MPI_Win_allocate_shared", running, nil},
-	{"MPI_Win_attach", running, nil},
-	{"MPI_Win_complete", running, nil},
-	{"MPI_Win_create", running, nil},
-	{"MPI_Win_create_dynamic", running, nil},
-	{"MPI_Win_detach", running, nil},
-	{"MPI_Win_fence", running, nil},
-	{"MPI_Win_flush", running, nil},
-	{"MPI_Win_flush_all", running, nil},
-	{"MPI_Win_flush_local", running, nil},
-	{"MPI_Win_flush_local_all", running, nil},
-	{"MPI_Win_free", running, nil},
-	{"MPI_Win_get_group", running, nil},
-	{"MPI_Win_get_info", running, nil},
-	{"MPI_Win_get_name", running, nil},
-	{"MPI_Win_lock", running, nil},
-	{"MPI_Win_lock_all", running, nil},
-	{"MPI_Win_post", running, nil},
-	{"MPI_Win_set_info", running, nil},
-	{"MPI_Win_set_name", running, nil},
-	{"MPI_Win_shared_query", running, nil},
-	{"MPI_Win_start", running, nil},
-	{"MPI_Win_sync", running, nil},
-	{"MPI_Win_test", running, nil},
-	{"MPI_Win_unlock", running, nil},
-	{"MPI_Win_unlock_all", running, nil},
-	{"MPI_Win_wait", running, nil},
+	{"MPI_Accumulate", running, callMpiAccumulate},
+	{"MPI_Compare_and_swap", running, callMpiCompareAndSwap},
+	{"MPI_Fetch_and_op", running, callMpiFetchAndOp},
+	{"MPI_Get", running, callMpiGet},
+	{"MPI_Get_accumulate", running, callMpiGetAccumulate},
+	{"MPI_Put", running, callMpiPut},
+	{"MPI_Raccumulate", running, callMpiRaccumulate},
+	{"MPI_Rget", running, callMpiRget},
+	{"MPI_Rget_accumulate", running, callMpiRgetAccumulate},
+	{"MPI_Rput", running, callMpiRput},
+	{"MPI_Win_allocate", running, callMpiWinAllocate},
+	{"MPI_Win_allocate_shared", running, callMpiWinAllocateShared},
+	{"MPI_Win_attach", running, callMpiWinAttach},
+	{"MPI_Win_complete", running, callMpiWinComplete},
+	{"MPI_Win_create", running, callMpiWinCreate},
+	{"MPI_Win_create_dynamic", running, callMpiWinCreateDynamic},
+	{"MPI_Win_detach", running, callMpiWinDetach},
+	{"MPI_Win_fence", running, callMpiWinFence},
+	{"MPI_Win_flush", running, callMpiWinFlush},
+	{"MPI_Win_flush_all", running, callMpiWinFlushAll},
+	{"MPI_Win_flush_local", running, callMpiWinFlushLocal},
+	{"MPI_Win_flush_local_all", running, callMpiWinFlushLocalAll},
+	{"MPI_Win_free", running, callMpiWinFree},
+	{"MPI_Win_get_group", running, callMpiWinGetGroup},
+	{"MPI_Win_get_info", running, callMpiWinGetInfo},
+	{"MPI_Win_get_name", running, callMpiWinGetName},
+	{"MPI_Win_lock", running, callMpiWinLock},
+	{"MPI_Win_lock_all", running, callMpiWinLockAll},
+	{"MPI_Win_post", running, callMpiWinPost},
+	{"MPI_Win_set_info", running, callMpiWinSetInfo},
+	{"MPI_Win_set_name", running, callMpiWinSetName},
+	{"MPI_Win_shared_query", running, callMpiWinSharedQuery},
+	{"MPI_Win_start", running, callMpiWinStart},
+	{"MPI_Win_sync", running, callMpiWinSync},
+	{"MPI_Win_test", running, callMpiWinTest},
+	{"MPI_Win_unlock", running, callMpiWinUnlock},
+	{"MPI_Win_unlock_all", running, callMpiWinUnlockAll},
+	{"MPI_Win_wait", running, callMpiWinWait},
+}
+
+func callMpiAccumulate(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(5) < 0 {
+		return c.negativeArgument(5)
+	}
+	a6, err := datatypes.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := ops.get(c.handle(7))
+	if err != nil {
+		return err
+	}
+	a8, err := wins.get(c.handle(8))
+	if err != nil {
+		return err
+	}
+	return mpiAccumulate(a0, int(c.args[3]), int64(c.args[4]), int64(c.args[5]), a6, a7, a8)
+}
+
+func callMpiCompareAndSwap(c *call) error {
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	a6, err := wins.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	return mpiCompareAndSwap(c.pointer(0), c.pointer(1), c.pointer(2), a3, int(c.args[4]), int64(c.args[5]), a6)
+}
+
+func callMpiFetchAndOp(c *call) error {
+	a2, err := datatypes.find(c.handle(2))
+	if err != nil {
+		return err
+	}
+	a5, err := ops.get(c.handle(5))
+	if err != nil {
+		return err
+	}
+	a6, err := wins.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	return mpiFetchAndOp(c.pointer(0), c.pointer(1), a2, int(c.args[3]), int64(c.args[4]), a5, a6)
+}
+
+func callMpiGet(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(5) < 0 {
+		return c.negativeArgument(5)
+	}
+	a6, err := datatypes.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := wins.find(c.handle(7))
+	if err != nil {
+		return err
+	}
+	return mpiGet(a0, int(c.args[3]), int64(c.args[4]), int64(c.args[5]), a6, a7)
+}
+
+func callMpiGetAccumulate(c *call) error {
+	a3, err := c.rawBuffer(3).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(8) < 0 {
+		return c.negativeArgument(8)
+	}
+	a9, err := datatypes.get(c.handle(9))
+	if err != nil {
+		return err
+	}
+	a10, err := ops.get(c.handle(10))
+	if err != nil {
+		return err
+	}
+	a11, err := wins.get(c.handle(11))
+	if err != nil {
+		return err
+	}
+	return mpiGetAccumulate(c.rawBuffer(0), a3, int(c.args[6]), int64(c.args[7]), int64(c.args[8]), a9, a10, a11)
+}
+
+func callMpiPut(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(5) < 0 {
+		return c.negativeArgument(5)
+	}
+	a6, err := datatypes.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := wins.find(c.handle(7))
+	if err != nil {
+		return err
+	}
+	return mpiPut(a0, int(c.args[3]), int64(c.args[4]), int64(c.args[5]), a6, a7)
+}
+
+func callMpiRaccumulate(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(5) < 0 {
+		return c.negativeArgument(5)
+	}
+	a6, err := datatypes.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := ops.get(c.handle(7))
+	if err != nil {
+		return err
+	}
+	a8, err := wins.get(c.handle(8))
+	if err != nil {
+		return err
+	}
+	if c.args[9] == 0 {
+		return c.nullArgument(9)
+	}
+	r9, err := mpiRaccumulate(a0, int(c.args[3]), int64(c.args[4]), int64(c.args[5]), a6, a7, a8)
+	if err != nil {
+		return err
+	}
+	h9, err := requests.add(c, r9)
+	if err != nil {
+		return err
+	}
+	store(c, 9, h9)
+	return nil
+}
+
+func callMpiRget(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(5) < 0 {
+		return c.negativeArgument(5)
+	}
+	a6, err := datatypes.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := wins.get(c.handle(7))
+	if err != nil {
+		return err
+	}
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	r8, err := mpiRget(a0, int(c.args[3]), int64(c.args[4]), int64(c.args[5]), a6, a7)
+	if err != nil {
+		return err
+	}
+	h8, err := requests.add(c, r8)
+	if err != nil {
+		return err
+	}
+	store(c, 8, h8)
+	return nil
+}
+
+func callMpiRgetAccumulate(c *call) error {
+	a3, err := c.rawBuffer(3).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(8) < 0 {
+		return c.negativeArgument(8)
+	}
+	a9, err := datatypes.get(c.handle(9))
+	if err != nil {
+		return err
+	}
+	a10, err := ops.get(c.handle(10))
+	if err != nil {
+		return err
+	}
+	a11, err := wins.get(c.handle(11))
+	if err != nil {
+		return err
+	}
+	if c.args[12] == 0 {
+		return c.nullArgument(12)
+	}
+	r12, err := mpiRgetAccumulate(c.rawBuffer(0), a3, int(c.args[6]), int64(c.args[7]), int64(c.args[8]), a9, a10, a11)
+	if err != nil {
+		return err
+	}
+	h12, err := requests.add(c, r12)
+	if err != nil {
+		return err
+	}
+	store(c, 12, h12)
+	return nil
+}
+
+func callMpiRput(c *call) error {
+	a0, err := c.rawBuffer(0).resolve()
+	if err != nil {
+		return err
+	}
+	if c.integer(5) < 0 {
+		return c.negativeArgument(5)
+	}
+	a6, err := datatypes.get(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := wins.get(c.handle(7))
+	if err != nil {
+		return err
+	}
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	r8, err := mpiRput(a0, int(c.args[3]), int64(c.args[4]), int64(c.args[5]), a6, a7)
+	if err != nil {
+		return err
+	}
+	h8, err := requests.add(c, r8)
+	if err != nil {
+		return err
+	}
+	store(c, 8, h8)
+	return nil
+}
+
+func callMpiWinAllocate(c *call) error {
+	a2, err := infos.getOrNil(c.handle(2))
+	if err != nil {
+		return err
+	}
+	a3, err := comms.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r4, r5, err := mpiWinAllocate(int64(c.args[0]), int64(c.args[1]), a2, a3)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	h5, err := wins.add(c, r5)
+	if err != nil {
+		return err
+	}
+	store(c, 5, h5)
+	return nil
+}
+
+func callMpiWinAllocateShared(c *call) error {
+	a2, err := infos.getOrNil(c.handle(2))
+	if err != nil {
+		return err
+	}
+	a3, err := comms.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r4, r5, err := mpiWinAllocateShared(int64(c.args[0]), int64(c.args[1]), a2, a3)
+	if err != nil {
+		return err
+	}
+	store(c, 4, r4)
+	h5, err := wins.add(c, r5)
+	if err != nil {
+		return err
+	}
+	store(c, 5, h5)
+	return nil
+}
+
+func callMpiWinAttach(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinAttach(a0, uintptr(c.args[1]), int64(c.args[2]))
+}
+
+func callMpiWinComplete(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinComplete(a0)
+}
+
+func callMpiWinCreate(c *call) error {
+	a3, err := infos.getOrNil(c.handle(3))
+	if err != nil {
+		return err
+	}
+	a4, err := comms.get(c.handle(4))
+	if err != nil {
+		return err
+	}
+	if c.args[5] == 0 {
+		return c.nullArgument(5)
+	}
+	r5, err := mpiWinCreate(uintptr(c.args[0]), int64(c.args[1]), int64(c.args[2]), a3, a4)
+	if err != nil {
+		return err
+	}
+	h5, err := wins.add(c, r5)
+	if err != nil {
+		return err
+	}
+	store(c, 5, h5)
+	return nil
+}
+
+func callMpiWinCreateDynamic(c *call) error {
+	a0, err := infos.getOrNil(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := comms.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiWinCreateDynamic(a0, a1)
+	if err != nil {
+		return err
+	}
+	h2, err := wins.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiWinDetach(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinDetach(a0, uintptr(c.args[1]))
+}
+
+func callMpiWinFence(c *call) error {
+	a1, err := wins.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiWinFence(rma.Assertion(c.args[0]), a1)
+}
+
+func callMpiWinFlush(c *call) error {
+	a1, err := wins.find(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiWinFlush(int(c.args[0]), a1)
+}
+
+func callMpiWinFlushAll(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinFlushAll(a0)
+}
+
+func callMpiWinFlushLocal(c *call) error {
+	a1, err := wins.find(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiWinFlushLocal(int(c.args[0]), a1)
+}
+
+func callMpiWinFlushLocalAll(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinFlushLocalAll(a0)
+}
+
+func callMpiWinFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := wins.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := mpiWinFree(a0); err != nil {
+		return err
+	}
+	if _, err := wins.get(*(*handle)(c.pointer(0))); err != nil {
+		*(*handle)(c.pointer(0)) = abi.WinNull
+	}
+	return nil
+}
+
+func callMpiWinGetGroup(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiWinGetGroup(a0)
+	h1, err := groups.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiWinGetInfo(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiWinGetInfo(a0)
+	h1, err := infos.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiWinGetName(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiWinGetName(c.handle(0), c.text(1, abi.MaxObjectName))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiWinLock(c *call) error {
+	a3, err := wins.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	return mpiWinLock(rma.LockType(c.args[0]), int(c.args[1]), rma.Assertion(c.args[2]), a3)
+}
+
+func callMpiWinLockAll(c *call) error {
+	a1, err := wins.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiWinLockAll(rma.Assertion(c.args[0]), a1)
+}
+
+func callMpiWinPost(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := wins.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	return mpiWinPost(a0, rma.Assertion(c.args[1]), a2)
+}
+
+func callMpiWinSetInfo(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	mpiWinSetInfo(a0, a1)
+	return nil
+}
+
+func callMpiWinSetName(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	mpiWinSetName(a0, c.cstring(1).view())
+	return nil
+}
+
+func callMpiWinSharedQuery(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r2, r3, r4, err := mpiWinSharedQuery(a0, int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, true, int64(r2))
+	c.storeInteger(3, c.large(), int64(r3))
+	store(c, 4, r4)
+	return nil
+}
+
+func callMpiWinStart(c *call) error {
+	a0, err := groups.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	a2, err := wins.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	return mpiWinStart(a0, rma.Assertion(c.args[1]), a2)
+}
+
+func callMpiWinSync(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	mpiWinSync(a0)
+	return nil
+}
+
+func callMpiWinTest(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiWinTest(a0)
+	if err != nil {
+		return err
+	}
+	c.storeFlag(1, r1)
+	return nil
+}
+
+func callMpiWinUnlock(c *call) error {
+	a1, err := wins.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiWinUnlock(int(c.args[0]), a1)
+}
+
+func callMpiWinUnlockAll(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinUnlockAll(a0)
+}
+
+func callMpiWinWait(c *call) error {
+	a0, err := wins.get(c.handle(0))
+	if err != nil {
+		return err
+	}
+	return mpiWinWait(a0)
 }

@@ -22,6 +22,7 @@ func tally_dispatch(call *C.struct_tally_call) { Dispatch(unsafe.Pointer(call)) 
 // State is struct tally_process.
 type State struct {
 	Lane        unsafe.Pointer
+	Windows     uintptr
 	Label       uintptr
 	Initialized atomic.Uint32
 	Finalized   atomic.Uint32

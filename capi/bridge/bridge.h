@@ -54,6 +54,7 @@ struct tally_arguments {
 /* What C knows without entering Go. */
 struct tally_process {
     void *lane;        /* the engine's, or NULL while no rank runs in this process */
+    void *windows;     /* the lane's cache of them */
     const void *label; /* if not NULL, the site of every call: a script's place, with source.LabelMark */
     uint32_t initialized;
     uint32_t finalized;

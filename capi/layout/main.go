@@ -10,6 +10,7 @@ import (
 	"tallympi/runtime/coll"
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/rma"
 	"tallympi/runtime/transport/shm"
 	"tallympi/runtime/wire"
 )
@@ -41,6 +42,9 @@ var constants = []struct {
 	{"FORMAT_INT64", datatype.FormatInt64},
 	{"FORMAT_FLOAT32", datatype.FormatFloat32},
 	{"FORMAT_FLOAT64", datatype.FormatFloat64},
+	{"CACHED_WINDOWS", rma.CachedWindows},
+	{"FLUSHES_PER_BREATH", rma.FlushesPerBreath},
+	{"OPEN_PASSIVE", rma.OpenPassive},
 }
 
 func main() {
@@ -49,7 +53,9 @@ func main() {
 		fmt.Printf("#define %s %du\n", constant.name, constant.value)
 	}
 	declared := declarations{}
-	for _, root := range []reflect.Type{reflect.TypeFor[p2p.Lane](), reflect.TypeFor[shm.Frame](), reflect.TypeFor[coll.Seat]()} {
+	for _, root := range []reflect.Type{
+		reflect.TypeFor[p2p.Lane](), reflect.TypeFor[shm.Frame](), reflect.TypeFor[coll.Seat](), reflect.TypeFor[rma.WindowCache](),
+	} {
 		declared.declarator(root, "")
 	}
 }

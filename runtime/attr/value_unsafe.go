@@ -22,7 +22,10 @@ func Variable(cell *int32) Value { return Value{integer: cell} }
 
 // Address returns a value that C reads through an MPI_Aint pointer: one set by Fortran's
 // MPI_COMM_SET_ATTR and its like, or a window's size.
-func Address(n int64) Value { return Value{word: n, address: escape(n)} }
+func Address(n int64) Value { return AddressIn(escape(n)) }
+
+// AddressIn is Address for a cell that is not on a stack.
+func AddressIn(cell *int64) Value { return Value{word: *cell, address: cell} }
 
 // escape keeps the cell off the stack, which moves.
 //

@@ -13,6 +13,7 @@ const (
 	Queues
 	Transport
 	Collectives
+	OneSided
 	Checks
 	FileBuffers
 	AllocMem
@@ -41,6 +42,7 @@ func (p Purpose) String() string {
 		Queues:        "queues",
 		Transport:     "transport buffers",
 		Collectives:   "collective buffers",
+		OneSided:      "memory of windows",
 		Checks:        "records for checks",
 		FileBuffers:   "file buffers",
 		AllocMem:      "MPI_Alloc_mem blocks",
