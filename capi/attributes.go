@@ -25,7 +25,9 @@ func init() {
 		keyvals.define(h, &keyval{owner: commKind, everywhere: value})
 	}
 	for _, h := range []handle{abi.WinBase, abi.WinDispUnit, abi.WinSize, abi.WinCreateFlavor, abi.WinModel} {
-		keyvals.define(h, &keyval{owner: winKind})
+		key := &keyval{owner: winKind}
+		key.Callbacks = key
+		keyvals.define(h, key)
 	}
 	onStart(func() error {
 		environment.application, environment.universe = int32(self.Launcher.AppNum()), int32(self.Launcher.UniverseSize())

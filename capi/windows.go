@@ -9,6 +9,7 @@ import (
 	"tallympi/capi/bridge"
 	"tallympi/runtime/attr"
 	"tallympi/runtime/comm"
+	"tallympi/runtime/config"
 	"tallympi/runtime/group"
 	"tallympi/runtime/info"
 	"tallympi/runtime/rma"
@@ -141,8 +142,12 @@ func mpiWinDeleteAttr(on *entry[rma.Window], key int32) error {
 	return winKind.deleteAttribute(&on.record, key)
 }
 
-// windowOver names a live window that has any byte of a range.
+// windowOver names a live window that has any byte of a range. It looks only under the checks,
+// since many programs free the memory of a window that they have finished with, and then the window.
 func windowOver(address uintptr, bytes int64) (string, bool) {
+	if !self.Settings.Checks.Has(config.CheckLifetime) {
+		return "", false
+	}
 	for e := range wins.all() {
 		for exposed := range e.object.Exposed() {
 			if max(exposed.Address, int64(address)) < min(exposed.Address+exposed.Bytes, int64(address)+bytes) {
