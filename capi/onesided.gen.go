@@ -471,7 +471,7 @@ func callMpiWinFree(c *call) error {
 	if err := mpiWinFree(a0); err != nil {
 		return err
 	}
-	if _, err := wins.get(*(*handle)(c.pointer(0))); err != nil {
+	if wins.lookup(*(*handle)(c.pointer(0))) == nil {
 		*(*handle)(c.pointer(0)) = abi.WinNull
 	}
 	return nil

@@ -74,7 +74,10 @@ func (i *Info) Bool(key string) (value, ok bool) {
 
 // Int reads a hint that is a decimal number.
 func (i *Info) Int(key string) (int64, bool) {
-	text, _ := i.Get(key)
+	text, given := i.Get(key)
+	if !given {
+		return 0, false // parsing it would allocate an error
+	}
 	value, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	return value, err == nil
 }
