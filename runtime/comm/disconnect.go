@@ -12,12 +12,9 @@ func (s settled) Done() bool {
 	return true
 }
 
-// Disconnect waits until all members have finished their messages, and drops those that nobody received.
+// Disconnect waits until all members have finished their messages.
 // After it, Free gives back all that was held for members of other jobs. It returns early if one of them has died.
 func (c *Comm) Disconnect() error {
-	e := c.registry.engine
-	e.WaitUntil(settled{c})
-	err := c.Team().Barrier()
-	e.DiscardWhere(c.owns)
-	return err
+	c.registry.engine.WaitUntil(settled{c})
+	return c.Team().Barrier()
 }

@@ -35,7 +35,8 @@ func (r *Registry) Drop(members *group.Group) {
 // SpansJobs reports whether some member belongs to another job.
 func (c *Comm) SpansJobs() bool { return c.spansJobs }
 
-// retire frees a communicator that spans jobs as soon as no request needs it.
+// retire frees a communicator that spans jobs as soon as no request needs it, and the messages that
+// nobody received on it: a server must not keep what its clients leave behind.
 func (r *Registry) retire(c *Comm) {
 	r.retired = slices.DeleteFunc(append(r.retired, c), func(freed *Comm) bool {
 		for request := range r.engine.Requests() {
@@ -43,6 +44,7 @@ func (r *Registry) retire(c *Comm) {
 				return false
 			}
 		}
+		r.engine.DiscardWhere(freed.owns)
 		r.remove(freed)
 		return true
 	})

@@ -78,15 +78,20 @@ func (d *Desk) link(c *comm.Comm, root int, meet func() (comm.Line, error)) (*co
 	if err := c.Team().Barrier(); err != nil {
 		return nil, err
 	}
-	other := d.engine.Self()
-	defer func() { d.engine.Release(other) }()
-	return c.Link(root, func() (comm.Line, error) {
-		line, err := meet()
-		if err == nil {
-			other, line.Patience = line.Other, d.engine.Settings().ConnectPatience
-		}
+	var line comm.Line
+	met := false
+	made, err := c.Link(root, func() (_ comm.Line, err error) {
+		line, err = meet()
+		met, line.Patience = err == nil, d.engine.Settings().ConnectPatience
 		return line, err
 	})
+	if met && err != nil {
+		d.engine.DiscardWhere(func(left wire.Envelope) bool { return left == line.In })
+	}
+	if met {
+		d.engine.Release(line.Other)
+	}
+	return made, err
 }
 
 // never is a time limit that no wait reaches.
