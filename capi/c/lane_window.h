@@ -1,8 +1,8 @@
-/* The express lane of windows whose memory is all mapped here. See lane.h, and runtime/rma/lane_unsafe.go.
+/* The express lane of windows whose memory is all mapped here. See lane_engine.h, and runtime/rma/lane_unsafe.go.
  * These calls touch nothing that the helper thread does, so they need not enter the engine. */
 #pragma once
 
-#include "lane.h"
+#include "lane_engine.h"
 
 LANE struct state *known_window(const struct lane *lane, MPI_Win handle, int rank) {
     if (UNLIKELY(!lane || !handle)) return NULL;
