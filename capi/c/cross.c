@@ -109,7 +109,10 @@ static __attribute__((noinline)) void dispatch_with_stack(struct tally_call *cal
 /* No Go frame is on the stack by now, so the handler may throw or longjmp. */
 static __attribute__((noinline)) void raise_error(struct tally_call *call) {
     const uint64_t args[6] = {(uint64_t)&call->object, (uint64_t)&call->raised};
+    const int32_t raised = call->raised;
     tally_call_back(&call->handler, args);
+    if (call->raised != raised && call->code == raised) /* programs clear the code to say that they dealt with it */
+        call->code = call->raised;
 }
 
 int tally_cross(struct tally_call *call, uint32_t function, const void *site, tally_adapter *adapter) {

@@ -3,6 +3,7 @@ package file
 import (
 	"sync/atomic"
 
+	"tallympi/runtime/datatype"
 	"tallympi/runtime/p2p"
 )
 
@@ -63,3 +64,6 @@ func (a *independent) Release() {}
 
 // Autonomous implements p2p.Autonomous.
 func (a *independent) Autonomous() {}
+
+// Buffers implements check.Borrower.
+func (a *independent) Buffers() []datatype.Buffer { return []datatype.Buffer{a.transfer.buffer} }

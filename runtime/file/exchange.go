@@ -112,6 +112,9 @@ func (x *exchange) Cancel(*p2p.Request) error {
 // Release implements p2p.Operation.
 func (x *exchange) Release() {}
 
+// Buffers implements check.Borrower.
+func (x *exchange) Buffers() []datatype.Buffer { return []datatype.Buffer{x.transfer.buffer} }
+
 // step says whether it got any further.
 func (x *exchange) step() bool {
 	if !x.collect(&x.waiting) {

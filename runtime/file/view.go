@@ -94,13 +94,13 @@ func checkTile(tile *datatype.Type, unit int64, mode Mode) error {
 	case tile.Size()%unit != 0:
 		return mpierr.New(mpierr.Type, "a filetype of %d bytes is not made of etypes of %d bytes", tile.Size(), unit)
 	case tile.TrueLB() < 0:
-		return mpierr.New(mpierr.Type, "the filetype has data at the negative displacement %d", tile.TrueLB())
+		return mpierr.New(mpierr.IO, "the filetype has data at the negative displacement %d", tile.TrueLB())
 	case tile.Size() > 0 && tile.Extent() < 0:
-		return mpierr.New(mpierr.Type, "the filetype has the negative extent %d", tile.Extent())
+		return mpierr.New(mpierr.IO, "the filetype has the negative extent %d", tile.Extent())
 	case order == datatype.Disordered:
-		return mpierr.New(mpierr.Type, "the displacements of a filetype must not decrease")
+		return mpierr.New(mpierr.IO, "the displacements of a filetype must not decrease")
 	case order == datatype.Overlapping && mode&ReadOnly == 0:
-		return mpierr.New(mpierr.Type, "the filetype overlaps itself, which only MPI_MODE_RDONLY allows")
+		return mpierr.New(mpierr.IO, "the filetype overlaps itself, which only MPI_MODE_RDONLY allows")
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var root = sync.OnceValue(func() string {
+// root is found before any test can change the directory.
+var root = func() string {
 	folder, err := os.Getwd()
 	for ; err == nil && folder != "/"; folder = filepath.Dir(folder) {
 		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
@@ -23,10 +24,10 @@ var root = sync.OnceValue(func() string {
 		}
 	}
 	panic("mpitest: the tests must run inside the module")
-})
+}()
 
 // Source returns the absolute name of a file of the repository.
-func Source(name string) string { return filepath.Join(root(), name) }
+func Source(name string) string { return filepath.Join(root, name) }
 
 // Path returns the absolute name of a file of the built product, such as bin/mpicc.
 func Path(name string) string {

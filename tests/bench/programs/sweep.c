@@ -17,6 +17,8 @@ static int rank, ranks, rewrite, cold;
 static char *out_pool, *in_pool, *out, *in;
 static size_t pool_bytes;
 static MPI_Win window;
+static MPI_File file;
+static int file_bytes;
 
 /* Points out and in at the buffers for the next operation. */
 static void turn(size_t bytes) {
@@ -97,7 +99,32 @@ static int target(void) { return (rank + 1) % ranks; }
 static void put(int bytes) { turn(bytes), MPI_Put(out, bytes, MPI_BYTE, target(), 0, bytes, MPI_BYTE, window), MPI_Win_flush(target(), window); }
 static void get(int bytes) { turn(bytes), MPI_Get(in, bytes, MPI_BYTE, target(), 0, bytes, MPI_BYTE, window), MPI_Win_flush(target(), window); }
 
-enum { EACH_RANK = 0, ONE_SIZE = 1, ONE_SIDED = 2, THREADED = 4 };
+/* Each rank moves its whole buffer, in pieces that the ranks take turns at in the file. */
+static int interleave(int piece) {
+    static int current;
+    if (piece != current && piece > 0) {
+        MPI_Datatype tile;
+        MPI_Type_create_subarray(1, (int[]){piece * ranks}, &piece, (int[]){piece * rank}, MPI_ORDER_C, MPI_BYTE, &tile);
+        MPI_Type_commit(&tile);
+        MPI_File_set_view(file, 0, MPI_BYTE, tile, "native", MPI_INFO_NULL);
+        MPI_Type_free(&tile);
+    }
+    current = piece;
+    return piece > 0 ? file_bytes : 0;
+}
+
+static void file_write(int piece) { MPI_File_write_at(file, 0, out_pool, interleave(piece), MPI_BYTE, MPI_STATUS_IGNORE); }
+static void write_all(int piece) { MPI_File_write_at_all(file, 0, out_pool, interleave(piece), MPI_BYTE, MPI_STATUS_IGNORE); }
+static void read_all(int piece) { MPI_File_read_at_all(file, 0, in_pool, interleave(piece), MPI_BYTE, MPI_STATUS_IGNORE); }
+
+static void open_file(int bytes) {
+    if (MPI_File_open(WORLD, "sweep.data", MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file))
+        fputs("sweep: cannot make a new file sweep.data here\n", stderr), MPI_Abort(WORLD, 1);
+    MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
+    MPI_File_write_at_all(file, (MPI_Offset)rank * bytes, out_pool, file_bytes = bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+}
+
+enum { EACH_RANK = 0, ONE_SIZE = 1, ONE_SIDED = 2, THREADED = 4, ON_FILE = 8 };
 
 static const struct pattern {
     const char *name;
@@ -116,6 +143,8 @@ static const struct pattern {
     {"allgather", allgather, 1, EACH_RANK, 0}, {"alltoall", alltoall, 1, EACH_RANK, 0},
     {"reduce_scatter", reduce_scatter, 1, EACH_RANK, 0},
     {"put", put, 1, 1, ONE_SIDED},             {"get", get, 1, 1, ONE_SIDED},
+    {"write_all", write_all, 1, 1, ON_FILE},   {"read_all", read_all, 1, 1, ON_FILE},
+    {"write", file_write, 1, 1, ON_FILE},
 };
 
 static double batch(const struct pattern *p, int bytes, int runs) {
@@ -144,6 +173,7 @@ static void measure(const struct pattern *p, int bytes) {
 static void sweep(const struct pattern *p, long largest, int step) {
     void *base;
     if (p->traits & ONE_SIDED) MPI_Win_allocate(largest, 1, MPI_INFO_NULL, WORLD, &base, &window), MPI_Win_lock_all(0, window);
+    if (p->traits & ON_FILE) open_file((int)largest);
     largest = p->traits & ONE_SIZE ? 0 : largest / (p->blocks == EACH_RANK ? ranks : p->blocks);
     measure(p, 0);
     for (long bytes = 8; bytes <= largest; bytes *= step) {
@@ -152,6 +182,7 @@ static void sweep(const struct pattern *p, long largest, int step) {
         if (bytes >= LINE && uneven <= largest) measure(p, (int)uneven);
     }
     if (p->traits & ONE_SIDED) MPI_Win_unlock_all(window), MPI_Win_free(&window);
+    if (p->traits & ON_FILE) MPI_File_close(&file);
 }
 
 static const struct pattern *pattern_named(const char *name) {

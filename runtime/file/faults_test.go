@@ -1,0 +1,89 @@
+package file
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"tallympi/runtime/datatype"
+	"tallympi/runtime/info"
+	"tallympi/runtime/mpierr"
+)
+
+// interleave gives a rank one byte in every period.
+func interleave(t *testing.T, f *File, first, period int64) {
+	t.Helper()
+	tile, err := datatype.Resized(datatype.Byte, 0, period)
+	assert.NoError(t, err)
+	assert.NoError(t, f.SetView(View{first, datatype.Byte, tile, Native}, nil, nil))
+}
+
+func write(f *File, data []byte, collective bool) error {
+	_, err := f.Run(Access{Direction: Write, Collective: collective, Buffer: datatype.Bytes(data)})
+	return err
+}
+
+func TestAllRanksHearThatTheAggregatorsDiskIsFull(t *testing.T) {
+	withFile(t, 3, "/dev/full", info.Of("cb_nodes", "1"), func(f *File, rank int) {
+		interleave(t, f, int64(rank), 3)
+		for _, collective := range []bool{true, false} {
+			err := write(f, make([]byte, 1000), collective)
+			assert.Equal(t, mpierr.NoSpace, mpierr.ClassOf(err))
+			assert.ErrorContains(t, err, "no space left on device")
+		}
+	})
+}
+
+// Two ranks write the even bytes, as many as the window has, and the odd ones must stay.
+func TestRanksThatWriteTheSameBytesLeaveTheHolesAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "data")
+	require.NoError(t, os.WriteFile(path, bytes.Repeat([]byte("ab"), 500), 0o600))
+	withFile(t, 2, path, nil, func(f *File, _ int) {
+		interleave(t, f, 0, 2)
+		assert.NoError(t, write(f, bytes.Repeat([]byte("x"), 500), true))
+	})
+	contents, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, bytes.Repeat([]byte("xb"), 500), contents)
+}
+
+func TestAnInvalidCollectiveAccessHoldsUpNoOtherRank(t *testing.T) {
+	withFile(t, 3, filepath.Join(t.TempDir(), "data"), nil, func(f *File, rank int) {
+		interleave(t, f, int64(rank), 3)
+		_, err := f.Run(Access{
+			Direction: Write, Positioning: Explicit, Collective: true, Offset: int64(rank) - 1,
+			Buffer: datatype.Bytes(make([]byte, 100)),
+		})
+		assert.Equal(t, mpierr.Arg, mpierr.ClassOf(err))
+	})
+}
+
+func TestWritesDoNotWaitForTheProgramsOwnLock(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "data")
+	own, err := os.Create(path)
+	require.NoError(t, err)
+	require.NoError(t, unix.FcntlFlock(own.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}))
+	withFile(t, 1, path, nil, func(f *File, _ int) {
+		interleave(t, f, 0, 2)
+		assert.NoError(t, write(f, []byte("abcd"), false))
+	})
+	require.NoError(t, own.Close())
+	contents, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, "a\x00b\x00c\x00d", string(contents))
+}
+
+func TestSystemErrorsHaveTheStandardsClasses(t *testing.T) {
+	for reason, class := range map[unix.Errno]mpierr.Class{
+		unix.EACCES: mpierr.Access, unix.EROFS: mpierr.ReadOnly, unix.EDQUOT: mpierr.Quota, unix.EIO: mpierr.IO,
+	} {
+		remote := failureOf(systemError("write", "x", reason), 7).err("x")
+		require.Equal(t, class, mpierr.ClassOf(remote))
+		require.ErrorContains(t, remote, "rank 7 of the file's group: "+reason.Error())
+	}
+}

@@ -1,0 +1,26 @@
+package tests
+
+import (
+	"testing"
+
+	"tallympi/tests/mpitest"
+)
+
+func TestDatatypes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mpitest.Run(t, 2, "datatypes")
+}
+
+func TestFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mpitest.Run(t, 3, "files")
+}
+
+func TestFilesOverTheNetworkAndUnderChecks(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, flag := range []string{"--set=transport=tcp", "--check"} {
+		mpitest.Job{Program: "files", Ranks: 3, Flags: []string{flag}, Args: []string{
+			"pointers_and_sizes", "shared_pointer_moves_while_rank_0_is_away", "many_pending_accesses",
+		}}.MustRun(t)
+	}
+}
