@@ -255,7 +255,7 @@ func callMpiTypeCreateDarray(c *call) error {
 	if c.args[9] == 0 {
 		return c.nullArgument(9)
 	}
-	r9, err := mpiTypeCreateDarray(c, int64(c.args[0]), int64(c.args[1]), int(c.args[2]), a3, a4, a5, a6, int64(c.args[7]), a8)
+	r9, err := mpiTypeCreateDarray(c, int64(c.args[0]), int64(c.args[1]), int64(c.args[2]), a3, a4, a5, a6, int64(c.args[7]), a8)
 	if err != nil {
 		return err
 	}
@@ -323,7 +323,7 @@ func callMpiTypeCreateHindexed(c *call) error {
 	if err != nil {
 		return err
 	}
-	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	a2, err := integerArray{c.pointer(2), "array_of_displacements", true}.take(int(c.args[0]))
 	if err != nil {
 		return err
 	}
@@ -334,7 +334,7 @@ func callMpiTypeCreateHindexed(c *call) error {
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiTypeCreateHindexed(c, int(c.args[0]), a1, a2, a3)
+	r4, err := mpiTypeCreateHindexed(c, int64(c.args[0]), a1, a2, a3)
 	if err != nil {
 		return err
 	}
@@ -364,7 +364,7 @@ func callMpiTypeCreateHindexedBlock(c *call) error {
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiTypeCreateHindexedBlock(c, int(c.args[0]), int64(c.args[1]), a2, a3)
+	r4, err := mpiTypeCreateHindexedBlock(c, int64(c.args[0]), int64(c.args[1]), a2, a3)
 	if err != nil {
 		return err
 	}
@@ -420,7 +420,7 @@ func callMpiTypeCreateIndexedBlock(c *call) error {
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiTypeCreateIndexedBlock(c, int(c.args[0]), int64(c.args[1]), a2, a3)
+	r4, err := mpiTypeCreateIndexedBlock(c, int64(c.args[0]), int64(c.args[1]), a2, a3)
 	if err != nil {
 		return err
 	}
@@ -460,18 +460,18 @@ func callMpiTypeCreateStruct(c *call) error {
 	if err != nil {
 		return err
 	}
-	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	a2, err := integerArray{c.pointer(2), "array_of_displacements", true}.take(int(c.args[0]))
 	if err != nil {
 		return err
 	}
-	a3, err := datatypes.getArray(array[handle]{c.pointer(3), "array_of_types"}, int(c.args[0]))
+	a3, err := array[handle]{c.pointer(3), "array_of_types"}.take(int(c.args[0]))
 	if err != nil {
 		return err
 	}
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiTypeCreateStruct(c, int(c.args[0]), a1, a2, a3)
+	r4, err := mpiTypeCreateStruct(c, int64(c.args[0]), a1, a2, a3)
 	if err != nil {
 		return err
 	}
@@ -506,7 +506,7 @@ func callMpiTypeCreateSubarray(c *call) error {
 	if c.args[6] == 0 {
 		return c.nullArgument(6)
 	}
-	r6, err := mpiTypeCreateSubarray(c, int(c.args[0]), a1, a2, a3, int64(c.args[4]), a5)
+	r6, err := mpiTypeCreateSubarray(c, int64(c.args[0]), a1, a2, a3, int64(c.args[4]), a5)
 	if err != nil {
 		return err
 	}
@@ -739,7 +739,7 @@ func callMpiTypeIndexed(c *call) error {
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiTypeIndexed(c, int(c.args[0]), a1, a2, a3)
+	r4, err := mpiTypeIndexed(c, int64(c.args[0]), a1, a2, a3)
 	if err != nil {
 		return err
 	}
@@ -775,7 +775,7 @@ func callMpiTypeSetName(c *call) error {
 	if c.args[1] == 0 {
 		return c.nullArgument(1)
 	}
-	mpiTypeSetName(a0, c.cstring(1).String())
+	mpiTypeSetName(a0, c.cstring(1).view())
 	return nil
 }
 
@@ -895,7 +895,7 @@ func callMpiTypeHindexed(c *call) error {
 	if err != nil {
 		return err
 	}
-	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	a2, err := integerArray{c.pointer(2), "array_of_displacements", true}.take(int(c.args[0]))
 	if err != nil {
 		return err
 	}
@@ -906,7 +906,7 @@ func callMpiTypeHindexed(c *call) error {
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiTypeCreateHindexed(c, int(c.args[0]), a1, a2, a3)
+	r4, err := mpiTypeCreateHindexed(c, int64(c.args[0]), a1, a2, a3)
 	if err != nil {
 		return err
 	}
@@ -965,18 +965,18 @@ func callMpiTypeStruct(c *call) error {
 	if err != nil {
 		return err
 	}
-	a2, err := array[int64]{c.pointer(2), "array_of_displacements"}.take(int(c.args[0]))
+	a2, err := integerArray{c.pointer(2), "array_of_displacements", true}.take(int(c.args[0]))
 	if err != nil {
 		return err
 	}
-	a3, err := datatypes.getArray(array[handle]{c.pointer(3), "array_of_types"}, int(c.args[0]))
+	a3, err := array[handle]{c.pointer(3), "array_of_types"}.take(int(c.args[0]))
 	if err != nil {
 		return err
 	}
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiTypeCreateStruct(c, int(c.args[0]), a1, a2, a3)
+	r4, err := mpiTypeCreateStruct(c, int64(c.args[0]), a1, a2, a3)
 	if err != nil {
 		return err
 	}

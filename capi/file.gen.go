@@ -91,7 +91,7 @@ func callMpiFileDelete(c *call) error {
 	if err != nil {
 		return err
 	}
-	return mpiFileDelete(c.cstring(0).String(), a1)
+	return mpiFileDelete(c.cstring(0).view(), a1)
 }
 
 func callMpiFileGetAmode(c *call) error {
@@ -485,7 +485,7 @@ func callMpiFileOpen(c *call) error {
 	if c.args[4] == 0 {
 		return c.nullArgument(4)
 	}
-	r4, err := mpiFileOpen(a0, c.cstring(1).String(), file.Mode(c.args[2]), a3)
+	r4, err := mpiFileOpen(a0, c.cstring(1).view(), file.Mode(c.args[2]), a3)
 	if err != nil {
 		return err
 	}

@@ -10,15 +10,25 @@ import (
 	"tallympi/runtime/info"
 )
 
-var files = newTable[file.File](fileKind)
+var (
+	files       = newTable[file.File](fileKind)
+	fileManager *file.Manager
+)
 
-func mpiFileOpen(on *comm.Comm, name string, mode file.Mode, hints *info.Info) (*file.File, error) {
-	return file.Open(engine, on, name, mode, hints)
+func init() {
+	onStart(func() error {
+		fileManager = file.NewManager(engine)
+		return nil
+	})
+}
+
+func mpiFileOpen(on *comm.Comm, name borrowed, mode file.Mode, hints *info.Info) (*file.File, error) {
+	return fileManager.Open(on, name, mode, hints)
 }
 
 func mpiFileClose(f *entry[file.File]) error { return cmp.Or(f.object.Close(), files.remove(f)) }
 
-func mpiFileDelete(name string, _ *info.Info) error { return file.Delete(name) }
+func mpiFileDelete(name borrowed, _ *info.Info) error { return fileManager.Delete(name) }
 
 func mpiFileGetAmode(f *file.File) file.Mode { return f.Mode() }
 
@@ -63,7 +73,7 @@ func mpiFileSetView(f *file.File, displacement int64, etype, filetype *datatype.
 func mpiFileGetView(f *file.File, name text) (displacement int64, etype, filetype *datatype.Type) {
 	view := f.View()
 	name.set(view.Representation.Name)
-	return view.Displacement, handedOut(view.Etype), handedOut(view.Filetype)
+	return view.Displacement, typeFactory.Copy(view.Etype), typeFactory.Copy(view.Filetype)
 }
 
 func mpiFileGetTypeExtent(f *file.File, t *datatype.Type) (int64, error) {

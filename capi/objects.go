@@ -48,7 +48,6 @@ func init() {
 			ops.define(handle(h), o)
 		}
 	}
-	ops.added = func(o *op.Op, h handle) { o.Handle = uint32(h) }
 	ops.named = func(o *op.Op) handle {
 		if o.IsUser() {
 			return 0

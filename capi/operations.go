@@ -7,16 +7,36 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/op"
+	"tallympi/runtime/recycle"
 )
+
+type userFunction struct {
+	callback
+	commutative bool
+}
+
+// userOps lets all handles of one function share an operation, so that making and freeing them leaves no garbage.
+var userOps = map[userFunction]*op.Op{}
 
 func mpiOpCreate(c *call, function callback, commutative bool) (*op.Op, error) {
 	if function.isNull() {
 		return nil, nullPointer("user_fn")
 	}
-	reduce, maker := function.reducer(), *c
+	key := userFunction{function, commutative}
+	if userOps[key] == nil {
+		if len(userOps) == recycle.MaxCached {
+			clear(userOps)
+		}
+		userOps[key] = key.operation(*c)
+	}
+	return userOps[key], nil
+}
+
+func (f userFunction) operation(maker call) *op.Op {
+	reduce := f.reducer()
 	return op.User(func(in, inout unsafe.Pointer, count int64, t *datatype.Type) {
 		withHandle(&maker, t, func(t *datatype.Type) { reduce(in, inout, count, t) })
-	}, commutative), nil
+	}, f.commutative)
 }
 
 func mpiOpFree(o *entry[op.Op]) error { return ops.remove(o) }

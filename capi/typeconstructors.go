@@ -5,64 +5,78 @@ import (
 	"tallympi/runtime/mpierr"
 )
 
-// constructed records which form of a constructor was called, for MPI_Type_get_contents.
-func (c *call) constructed(t *datatype.Type, err error) (*datatype.Type, error) {
-	if err == nil && c.large() {
-		t.MarkLarge()
+var typeFactory datatype.Factory
+
+func (c *call) recipe(combiner datatype.Combiner, numbers ...int64) *datatype.Factory {
+	return typeFactory.Begin(combiner, c.large()).Add(numbers...)
+}
+
+func withArrays(recipe *datatype.Factory, arrays ...integers) *datatype.Factory {
+	for _, numbers := range arrays {
+		recipe.AddInts(numbers.narrow).Add(numbers.wide...)
 	}
-	return t, err
+	return recipe
 }
 
 func mpiTypeContiguous(c *call, count int64, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.Contiguous(count, old))
+	return c.recipe(datatype.CombinerContiguous, count).Of(old).Make()
 }
 
 func mpiTypeVector(c *call, count, length, stride int64, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.Vector(count, length, stride, old))
+	return c.recipe(datatype.CombinerVector, count, length, stride).Of(old).Make()
 }
 
 func mpiTypeCreateHvector(c *call, count, length, stride int64, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.HVector(count, length, stride, old))
+	return c.recipe(datatype.CombinerHVector, count, length, stride).Of(old).Make()
 }
 
-func mpiTypeIndexed(c *call, _ int, lengths, displacements integers, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.Indexed(lengths.int64s(), displacements.int64s(), old))
+func mpiTypeIndexed(c *call, count int64, lengths, displacements integers, old *datatype.Type) (*datatype.Type, error) {
+	return withArrays(c.recipe(datatype.CombinerIndexed, count), lengths, displacements).Of(old).Make()
 }
 
-func mpiTypeCreateHindexed(c *call, _ int, lengths integers, displacements []int64, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.HIndexed(lengths.int64s(), displacements, old))
+func mpiTypeCreateHindexed(c *call, count int64, lengths, displacements integers, old *datatype.Type) (*datatype.Type, error) {
+	return withArrays(c.recipe(datatype.CombinerHIndexed, count), lengths, displacements).Of(old).Make()
 }
 
-func mpiTypeCreateIndexedBlock(c *call, _ int, length int64, displacements integers, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.IndexedBlock(length, displacements.int64s(), old))
+func mpiTypeCreateIndexedBlock(c *call, count, length int64, displacements integers, old *datatype.Type) (*datatype.Type, error) {
+	return withArrays(c.recipe(datatype.CombinerIndexedBlock, count, length), displacements).Of(old).Make()
 }
 
-func mpiTypeCreateHindexedBlock(c *call, _ int, length int64, displacements []int64, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.HIndexedBlock(length, displacements, old))
+func mpiTypeCreateHindexedBlock(c *call, count, length int64, displacements []int64, old *datatype.Type) (*datatype.Type, error) {
+	return c.recipe(datatype.CombinerHIndexedBlock, count, length).Add(displacements...).Of(old).Make()
 }
 
-func mpiTypeCreateStruct(c *call, _ int, lengths integers, displacements []int64, types []*datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.Struct(lengths.int64s(), displacements, types))
+func mpiTypeCreateStruct(c *call, count int64, lengths, displacements integers, types []handle) (*datatype.Type, error) {
+	recipe := withArrays(c.recipe(datatype.CombinerStruct, count), lengths, displacements)
+	for i, h := range types {
+		old, err := datatypes.get(h)
+		if err != nil {
+			return nil, mpierr.New(mpierr.Type, "in block %d: %w", i, err)
+		}
+		recipe.Of(old)
+	}
+	return recipe.Make()
 }
 
-func mpiTypeCreateSubarray(c *call, _ int, sizes, subsizes, starts integers, order int64, old *datatype.Type) (*datatype.Type, error) {
-	return c.constructed(datatype.Subarray(sizes.int64s(), subsizes.int64s(), starts.int64s(), order, old))
-}
-
-func mpiTypeCreateDarray(c *call, size, rank int64, _ int, sizes, kinds, blocks, processes integers, order int64,
+func mpiTypeCreateSubarray(c *call, dimensions int64, sizes, subsizes, starts integers, order int64,
 	old *datatype.Type,
 ) (*datatype.Type, error) {
-	return c.constructed(datatype.Darray(size, rank, datatype.Distribution{
-		Sizes: sizes.int64s(), Kinds: kinds.int64s(), Blocks: blocks.int64s(), Processes: processes.int64s(), Order: order,
-	}, old))
+	return withArrays(c.recipe(datatype.CombinerSubarray, dimensions), sizes, subsizes, starts).Add(order).Of(old).Make()
+}
+
+func mpiTypeCreateDarray(c *call, size, rank, dimensions int64, sizes, kinds, blocks, processes integers, order int64,
+	old *datatype.Type,
+) (*datatype.Type, error) {
+	recipe := c.recipe(datatype.CombinerDarray, size, rank, dimensions)
+	return withArrays(recipe, sizes, kinds, blocks, processes).Add(order).Of(old).Make()
 }
 
 func mpiTypeCreateResized(c *call, old *datatype.Type, lb, extent int64) (*datatype.Type, error) {
-	return c.constructed(datatype.Resized(old, lb, extent))
+	return c.recipe(datatype.CombinerResized, lb, extent).Of(old).Make()
 }
 
 func mpiTypeDup(c *call, old *entry[datatype.Type]) (handle, error) {
-	t, err := datatype.Dup(old.object)
+	t, err := c.recipe(datatype.CombinerDup).Of(old.object).Make()
 	if err != nil {
 		return 0, err
 	}

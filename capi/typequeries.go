@@ -6,6 +6,7 @@ import (
 	"tallympi/capi/abi"
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/mpierr"
+	"tallympi/runtime/recycle"
 )
 
 func mpiGetAddress(location uintptr) int64 { return int64(location) }
@@ -22,15 +23,21 @@ func mpiTypeLb(t *datatype.Type) int64 { return t.LB() }
 
 func mpiTypeUb(t *datatype.Type) int64 { return t.UB() }
 
-// typeNames holds the names that the program has set.
-var typeNames = map[handle]string{}
+var (
+	// typeNames holds the names that the program has set.
+	typeNames     = map[handle]string{}
+	typeNameTexts recycle.Strings
+)
 
 func init() {
-	datatypes.onRemove(func(t *entry[datatype.Type]) { delete(typeNames, t.handle) })
+	datatypes.onRemove(func(t *entry[datatype.Type]) {
+		delete(typeNames, t.handle)
+		typeFactory.Free(t.object)
+	})
 }
 
-func mpiTypeSetName(t *entry[datatype.Type], name string) {
-	typeNames[t.handle] = strings.TrimRight(name[:min(len(name), abi.MaxObjectName-1)], " ")
+func mpiTypeSetName(t *entry[datatype.Type], name borrowed) {
+	typeNames[t.handle] = typeNameTexts.Copy(strings.TrimRight(name[:min(len(name), abi.MaxObjectName-1)], " "))
 }
 
 func mpiTypeGetName(h handle, name text) (int, error) {
@@ -83,26 +90,18 @@ func mpiTypeGetContents(c *call, t *datatype.Type, _, _, _, _ int, integers []in
 	copy(addresses, a)
 	copy(counts, l)
 	for n, old := range recipe.Types {
-		if types[n], err = datatypes.add(c, handedOut(old)); err != nil {
+		if types[n], err = datatypes.add(c, typeFactory.Copy(old)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// handedOut returns a type that the library keeps in a form that the program may free.
-func handedOut(t *datatype.Type) *datatype.Type {
-	if t.Predefined() {
-		return t
-	}
-	return t.Clone()
-}
-
 // withHandle lends a type to a callback that maker registered, under a new handle if the program
 // has freed its own meanwhile.
 func withHandle(maker *call, t *datatype.Type, use func(*datatype.Type)) {
 	if e := datatypes.lookup(handle(t.Handle)); e == nil || e.object != t {
-		t = t.Clone()
+		t = typeFactory.Copy(t)
 		if h, err := datatypes.add(maker, t); err == nil {
 			defer datatypes.discard(h)
 		}

@@ -74,7 +74,7 @@ func (b *builder) finish(recipe Recipe) (*Type, error) {
 	if steps := t.program.steps; cap(steps) > 2*len(steps)+inlineSteps {
 		t.program.steps = append([]step(nil), steps...)
 	}
-	t.recipe = recipe
+	t.recipe, t.weight = recipe, recipe.weight()
 	t.contents.finish()
 	t.summarize()
 	return t, nil

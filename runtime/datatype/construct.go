@@ -113,6 +113,7 @@ func Dup(old *Type) (*Type, error) {
 	t := old.Clone()
 	t.depth++
 	t.recipe = recipeOf(CombinerDup, old)
+	t.weight = t.recipe.weight()
 	return t, nil
 }
 

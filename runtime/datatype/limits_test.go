@@ -104,3 +104,24 @@ func TestCopyingAllocatesNothing(t *testing.T) {
 		to.UnpackExternal(packed, 0)
 	}))
 }
+
+func TestFactoryReusesOnlyFreedAndEqualTypes(t *testing.T) {
+	var f Factory
+	vector := func(stride int64) *Type {
+		made, err := f.Begin(CombinerVector, false).Add(2, 1, stride).Of(Int).Make()
+		require.NoError(t, err)
+		return made
+	}
+	first := vector(3)
+	require.NotSame(t, first, vector(3))
+	first.Commit()
+	f.Free(first)
+	require.Equal(t, int64(20), vector(4).Extent())
+	require.Same(t, first, vector(3))
+	require.False(t, first.Committed())
+	require.Zero(t, testing.AllocsPerRun(10, func() { f.Free(vector(5)) }))
+	for stride := range int64(1000) {
+		f.Free(vector(stride))
+	}
+	require.Len(t, f.spare, maxSpareTypes)
+}

@@ -50,9 +50,6 @@ func recipeOf(combiner Combiner, old *Type, args ...int64) Recipe {
 // Recipe returns the call that made t. The caller must not change it.
 func (t *Type) Recipe() *Recipe { return &t.recipe }
 
-// MarkLarge records that a new type was made by a large-count call.
-func (t *Type) MarkLarge() { t.recipe.Large = true }
-
 // Arguments sorts the call's numbers as MPI_Type_get_contents returns them.
 func (r *Recipe) Arguments() (integers, addresses, counts []int64) {
 	args := r.args
@@ -83,7 +80,7 @@ func (r *Recipe) addresses() int {
 	return 0
 }
 
-// apply repeats the call of a derived type, on other old types.
+// apply makes the call, on the given old types. It keeps neither those nor r's numbers.
 func (r *Recipe) apply(types []*Type) (*Type, error) {
 	a := r.args
 	switch r.Combiner {

@@ -12,7 +12,7 @@ import (
 	"tallympi/runtime/mpierr"
 )
 
-// Type is an MPI datatype. Apart from Handle, Commit and MarkLarge, it never changes.
+// Type is an MPI datatype. Only its Handle, and whether it is committed, ever change.
 type Type struct {
 	size int64
 	// contiguousUpTo is the greatest count of this type that is one run of bytes.
@@ -30,6 +30,7 @@ type Type struct {
 
 	contents
 	recipe Recipe
+	weight int64 // see Factory
 	// scalar is nil unless the type is predefined, or a duplicate of one.
 	scalar *scalar
 }

@@ -89,7 +89,9 @@ func (f *File) Start(a Access) (*p2p.Request, error) {
 	if invalid != nil {
 		return nil, invalid
 	}
-	return f.begin(&independent{file: f, transfer: t})
+	alone := f.spareIndependents.Get()
+	*alone = independent{file: f, transfer: t}
+	return f.begin(alone)
 }
 
 func (f *File) begin(operation p2p.Operation) (*p2p.Request, error) {

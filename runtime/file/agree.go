@@ -17,7 +17,7 @@ type term struct {
 	value int64
 }
 
-const maxTerms = 3
+const maxTerms = 5
 
 // agree returns when all ranks have called it. If any passed an error, all return one.
 func (f *File) agree(own error, terms ...*term) error {
@@ -68,10 +68,11 @@ func (f failure) err(name string) error {
 
 // systemError gives the error of a system call its class. It passes nil through.
 func systemError(action, name string, err error) error {
-	var reason unix.Errno
-	if !errors.As(err, &reason) {
-		return err
+	if err == nil {
+		return nil
 	}
+	var reason unix.Errno
+	errors.As(err, &reason)
 	class := mpierr.IO
 	switch reason {
 	case unix.ENOENT:
@@ -92,5 +93,5 @@ func systemError(action, name string, err error) error {
 		class = mpierr.BadFile
 	default:
 	}
-	return mpierr.New(class, "cannot %s %q: %w", action, name, reason)
+	return mpierr.New(class, "cannot %s %q: %w", action, name, err)
 }

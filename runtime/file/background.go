@@ -60,7 +60,10 @@ func (a *independent) Advance() (progressed, finished bool) {
 func (a *independent) Cancel(*p2p.Request) error { return nil }
 
 // Release implements p2p.Operation.
-func (a *independent) Release() {}
+func (a *independent) Release() {
+	a.transfer = transfer{}
+	a.file.spareIndependents.Put(a)
+}
 
 // Autonomous implements p2p.Autonomous.
 func (a *independent) Autonomous() {}

@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"slices"
 
 	"tallympi/runtime/coll"
 	"tallympi/runtime/datatype"
@@ -10,6 +11,7 @@ import (
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/op"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 )
 
 // An exchange is a collective access. The ranks first survey one another's ranges. If those
@@ -73,7 +75,9 @@ func (q *exchanges) parcel(i int) parcel { return q.parcels[i*parcelBytes:][:par
 
 // start queues an exchange. A rank whose call is invalid still takes part, with nothing, so that none hangs.
 func (q *exchanges) start(t transfer, invalid error) (*p2p.Request, error) {
-	return q.file.begin(&exchange{file: q.file, transfer: t, err: invalid})
+	x := q.file.spareExchanges.Get()
+	*x = exchange{file: q.file, transfer: t, err: invalid, reaches: x.reaches}
+	return q.file.begin(x)
 }
 
 // Done implements p2p.Condition.
@@ -89,7 +93,7 @@ func (q *exchanges) Advance() (progressed, done bool) {
 			}
 			progressed = true
 		}
-		q.queue[0], q.queue = nil, q.queue[1:]
+		q.queue = slices.Delete(q.queue, 0, 1)
 		x.request.Complete(statusOf(x.moved), x.err)
 	}
 	return true, true
@@ -110,7 +114,10 @@ func (x *exchange) Cancel(*p2p.Request) error {
 }
 
 // Release implements p2p.Operation.
-func (x *exchange) Release() {}
+func (x *exchange) Release() {
+	x.transfer = transfer{}
+	x.file.spareExchanges.Put(x)
+}
 
 // Buffers implements check.Borrower.
 func (x *exchange) Buffers() []datatype.Buffer { return []datatype.Buffer{x.transfer.buffer} }
@@ -156,7 +163,7 @@ func (x *exchange) survey() {
 	if t.bytes > 0 && !t.view.ascending || f.exchanges.reserve(&x.plan) != nil {
 		x.own[0].pieces = -1
 	}
-	x.reaches = make([]reach, f.comm.Size())
+	x.reaches = recycle.Zeroed(x.reaches, f.comm.Size())
 	x.await(surveying, &coll.Call{Kind: coll.Allgather, Send: datatype.Slice(x.own[:]), Recv: datatype.Slice(x.reaches[:1])})
 }
 

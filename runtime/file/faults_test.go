@@ -2,8 +2,10 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -86,4 +88,36 @@ func TestSystemErrorsHaveTheStandardsClasses(t *testing.T) {
 		require.Equal(t, class, mpierr.ClassOf(remote))
 		require.ErrorContains(t, remote, "rank 7 of the file's group: "+reason.Error())
 	}
+}
+
+func TestASteadyProgramLeavesNoGarbage(t *testing.T) {
+	const rounds = 200
+	path, data := filepath.Join(t.TempDir(), "data"), datatype.Bytes(make([]byte, 100))
+	tile, err := datatype.Resized(datatype.Byte, 0, 2)
+	require.NoError(t, err)
+	var before, after runtime.MemStats
+	withFile(t, 2, path, nil, func(outer *File, rank int) {
+		round := func() error {
+			f, err := outer.Open(outer.comm, path, ReadWrite, nil)
+			if err != nil {
+				return err
+			}
+			err = f.SetView(View{int64(rank), datatype.Byte, tile, Native}, nil, nil)
+			for kind := range 8 {
+				_, failed := f.Run(Access{Direction(kind & 1), Positioning(kind & 2), kind&4 != 0, 0, data})
+				err = cmp.Or(err, failed)
+			}
+			return cmp.Or(err, f.Close())
+		}
+		for _, stats := range []*runtime.MemStats{&before, &after} {
+			var err error
+			for range rounds {
+				err = cmp.Or(err, round())
+			}
+			if assert.NoError(t, err); rank == 0 {
+				runtime.ReadMemStats(stats)
+			}
+		}
+	})
+	require.Less(t, after.Mallocs-before.Mallocs, uint64(rounds))
 }

@@ -16,12 +16,11 @@ import (
 	"tallympi/runtime/group"
 	"tallympi/runtime/info"
 	"tallympi/runtime/mpierr"
-	"tallympi/runtime/p2p"
 )
 
 // File is one rank's handle of a file that a group has open.
 type File struct {
-	engine *p2p.Engine
+	*Manager
 	comm   *comm.Comm // the file's own
 	mode   Mode
 	hints  hints
@@ -39,8 +38,8 @@ type File struct {
 	split      split
 }
 
-// Open is MPI_File_open.
-func Open(engine *p2p.Engine, parent *comm.Comm, name string, mode Mode, given *info.Info) (*File, error) {
+// Open is MPI_File_open. It does not keep name.
+func (m *Manager) Open(parent *comm.Comm, name string, mode Mode, given *info.Info) (*File, error) {
 	if err := parent.RequireIntra(); err != nil {
 		return nil, err
 	}
@@ -48,8 +47,11 @@ func Open(engine *p2p.Engine, parent *comm.Comm, name string, mode Mode, given *
 	if err != nil {
 		return nil, err
 	}
-	f := &File{engine: engine, comm: own, mode: mode, view: wholeFile()}
-	f.disk.name, f.disk.descriptor, f.exchanges.file = name, closed, f
+	f := m.spareFiles.Get()
+	*f = File{
+		Manager: m, comm: own, mode: mode, view: wholeFile(), exchanges: exchanges{file: f, queue: f.exchanges.queue},
+		disk: disk{system: system{name: m.names.Copy(name), path: f.disk.path, descriptor: closed}},
+	}
 	if err := f.open(given); err != nil {
 		_ = f.release() // the first error is the one to report
 		return nil, err
@@ -59,13 +61,13 @@ func Open(engine *p2p.Engine, parent *comm.Comm, name string, mode Mode, given *
 
 // open lets rank 0 go first, as only one rank may create the file exclusively.
 func (f *File) open(given *info.Info) error {
-	if err := f.agree(f.mode.check(), &term{name: "access mode", value: int64(f.mode)}); err != nil {
+	err := f.mode.check()
+	if err == nil && f.comm.Rank() == 0 {
+		err = f.outside(func() error { return f.disk.open(f.mode, permissions(given)) })
+	}
+	if err := f.agree(err, &term{name: "access mode", value: int64(f.mode)}); err != nil {
 		return err
 	}
-	if err := f.onRoot(func() error { return f.disk.open(f.mode, permissions(given)) }); err != nil {
-		return err
-	}
-	var err error
 	if f.comm.Rank() != 0 {
 		err = f.outside(func() error { return f.disk.open(f.mode&^(Create|Exclusive), 0) })
 	}
@@ -75,13 +77,14 @@ func (f *File) open(given *info.Info) error {
 	if err == nil {
 		err = f.shared.start(f, f.position)
 	}
-	remote, hosts := term{value: number(!f.disk.local)}, term{value: f.countHosts()}
-	if err := f.agree(err, &remote, &hosts); err != nil {
+	remote, hosts, p := term{value: number(!f.disk.local)}, term{value: f.countHosts()}, propose(given)
+	if err := f.agree(err, &remote, &hosts, &p.aggregate, &p.aggregators, &p.window); err != nil {
 		return err
 	}
 	f.disk.local = remote.value == 0
 	f.hints = defaultHints(f.disk.local, hosts.value, int64(f.comm.Size()))
-	return f.SetHints(given)
+	f.adopt(&p)
+	return nil
 }
 
 func (f *File) countHosts() int64 {
@@ -97,7 +100,7 @@ func (f *File) Close() error {
 	f.drain()
 	err := f.agree(f.outside(f.disk.close))
 	if f.mode&DeleteOnClose != 0 {
-		err = cmp.Or(err, f.onRoot(func() error { return remove(f.disk.path) }))
+		err = cmp.Or(err, f.onRoot(func() error { return systemError("delete", f.disk.name, f.disk.path.unlink()) }))
 	}
 	return cmp.Or(err, f.release())
 }
@@ -106,6 +109,8 @@ func (f *File) release() error {
 	f.shared.stop()
 	freeBlocks(f.engine.Heap(), &f.disk.packed, &f.disk.stretch, &f.exchanges.parcels, &f.exchanges.window)
 	f.comm.Free()
+	f.view = view{}
+	f.spareFiles.Put(f)
 	return f.disk.close()
 }
 
@@ -116,6 +121,7 @@ func (f *File) drain() {
 		f.engine.Leave()
 		f.background.Wait()
 		f.engine.Enter()
+		f.engine.Progress()
 	}
 }
 
@@ -193,7 +199,9 @@ func (f *File) Sync() error {
 }
 
 // Delete is MPI_File_delete.
-func Delete(name string) error { return remove(pathOf(name)) }
+func (m *Manager) Delete(name string) error {
+	return systemError("delete", name, m.doomed.set(withoutPrefix(name)).unlink())
+}
 
 func number(flag bool) int64 {
 	if flag {

@@ -33,28 +33,48 @@ func defaultHints(local bool, hosts, ranks int64) hints {
 	return h
 }
 
-// SetHints is MPI_File_set_info. Where ranks differ, the greatest value holds.
+// A proposal is what an info says of the hints that ranks must share. Zero leaves one as it is.
+// Where ranks differ, the greatest value holds.
+type proposal struct {
+	aggregate, aggregators, window term
+	given                          *info.Info
+}
+
+func propose(given *info.Info) (p proposal) {
+	if on, ok := given.Bool("collective_buffering"); ok {
+		p.aggregate.value = 1 + number(on)
+	}
+	p.aggregators.value, _ = given.Int("cb_nodes")
+	p.window.value, _ = given.Int("cb_buffer_size")
+	p.given = given
+	return p
+}
+
+// adopt takes a proposal that the ranks have agreed on.
+func (f *File) adopt(p *proposal) {
+	if p.aggregate.value > 0 {
+		f.hints.aggregate = p.aggregate.value > 1
+	}
+	if p.aggregators.value > 0 {
+		f.hints.aggregators = min(p.aggregators.value, int64(f.comm.Size()))
+	}
+	if p.window.value > 0 {
+		f.hints.window = min(max(p.window.value, minWindow), maxWindow)
+	}
+	if on, ok := p.given.Bool("data_sieving"); ok {
+		f.hints.sieving = on
+	}
+}
+
+// SetHints is MPI_File_set_info.
 func (f *File) SetHints(given *info.Info) error {
 	f.drain()
-	h := f.hints
-	if on, ok := given.Bool("collective_buffering"); ok {
-		h.aggregate = on
+	p := propose(given)
+	err := f.agree(nil, &p.aggregate, &p.aggregators, &p.window)
+	if err == nil {
+		f.adopt(&p)
 	}
-	if n, ok := given.Int("cb_nodes"); ok && n > 0 {
-		h.aggregators = min(n, int64(f.comm.Size()))
-	}
-	if n, ok := given.Int("cb_buffer_size"); ok && n > 0 {
-		h.window = min(max(n, minWindow), maxWindow)
-	}
-	if on, ok := given.Bool("data_sieving"); ok {
-		h.sieving = on
-	}
-	aggregate, aggregators, window := term{value: number(h.aggregate)}, term{value: h.aggregators}, term{value: h.window}
-	if err := f.agree(nil, &aggregate, &aggregators, &window); err != nil {
-		return err
-	}
-	f.hints = hints{aggregate.value != 0, aggregators.value, window.value, h.sieving}
-	return nil
+	return err
 }
 
 // Hints returns the hints in use.
@@ -71,9 +91,10 @@ func (f *File) Hints() *info.Info {
 
 // permissions are those of a new file, before the umask.
 func permissions(given *info.Info) uint32 {
-	text, _ := given.Get("file_perm")
-	if octal, err := strconv.ParseUint(text, 8, 12); err == nil {
-		return uint32(octal)
+	if text, ok := given.Get("file_perm"); ok {
+		if octal, err := strconv.ParseUint(text, 8, 12); err == nil {
+			return uint32(octal)
+		}
 	}
 	return 0o666
 }

@@ -164,7 +164,7 @@ func withFile(t p2ptest.T, ranks int, path string, hints *info.Info, body func(f
 			return
 		}
 		defer registry.Close()
-		f, err := Open(e, registry.World(), path, ReadWrite|Create, hints)
+		f, err := NewManager(e).Open(registry.World(), path, ReadWrite|Create, hints)
 		if assert.NoError(t, err) {
 			body(f, registry.World().Rank())
 			assert.NoError(t, f.Close())

@@ -39,6 +39,13 @@ var (
 	}
 )
 
+func (r *Representation) checksum() (sum int64) {
+	for _, letter := range r.Name {
+		sum = (sum*131 + int64(letter)) % math.MaxInt32
+	}
+	return sum
+}
+
 // Layout returns a type with the size and bounds that t has in a file.
 func (r *Representation) Layout(t *datatype.Type) (*datatype.Type, error) {
 	if r.SizeOf == nil {

@@ -20,6 +20,8 @@ type sharedPointer struct {
 	serving  *p2p.Request
 	message  [1]int64
 	stopping bool
+
+	words [3]int64 // for collectives
 }
 
 func (p *sharedPointer) start(f *File, value int64) error {
@@ -76,7 +78,9 @@ func (p *sharedPointer) advance(bytes int64) (int64, error) {
 		p.value += bytes
 		return p.value - bytes, nil
 	}
-	words := []int64{bytes, 0}
+	words := f.spareWords.Get()
+	defer f.spareWords.Put(words)
+	words[0] = bytes
 	answer, err := f.receive(datatype.Slice(words[1:]), 0, tagOldValue)
 	if err != nil {
 		return 0, err
@@ -94,7 +98,8 @@ func (p *sharedPointer) advance(bytes int64) (int64, error) {
 func (p *sharedPointer) advanceInOrder(bytes int64) (int64, error) {
 	f := p.file
 	f.engine.WaitUntil(&f.exchanges)
-	words := []int64{bytes, 0, 0}
+	words := &p.words
+	words[0] = bytes
 	own, below, total := datatype.Of(words[:1], datatype.Int64), datatype.Of(words[1:2], datatype.Int64),
 		datatype.Of(words[2:], datatype.Int64)
 	err := cmp.Or(f.comm.Team().Run(&coll.Call{Kind: coll.Scan, Op: op.Sum, Send: own, Recv: below}),
@@ -111,7 +116,8 @@ func (p *sharedPointer) replace(value int64) (int64, error) {
 }
 
 func (p *sharedPointer) broadcast(value int64) (int64, error) {
-	word := []int64{value}
+	word := p.words[:1]
+	word[0] = value
 	err := p.file.comm.Team().Bcast(datatype.Slice(word), 0)
 	return word[0], err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,22 +13,13 @@ const closed = -1
 // system is an open file as the kernel knows it.
 type system struct {
 	name       string // as the program gave it
-	path       string // still right after a change of directory
+	path       path
 	descriptor int
 	readable   bool
 	// local says that all ranks see the file through one page cache, where locks are cheap.
 	local bool
 	// unsynced says that this rank may have made the file, and its directory has not been synced since.
 	unsynced bool
-}
-
-// pathOf drops the prefix by which other MPI libraries let a name choose a file system.
-func pathOf(name string) string {
-	prefix, path, found := strings.Cut(name, ":")
-	if found && slices.Contains([]string{"ufs", "nfs", "xfs", "lustre", "gpfs", "panfs", "beegfs"}, prefix) {
-		return path
-	}
-	return name
 }
 
 // retry repeats a system call that one of the host's signals interrupted.
@@ -42,11 +32,11 @@ func retry(call func() error) error {
 }
 
 func (s *system) open(mode Mode, permissions uint32) error {
-	path := pathOf(s.name)
+	given := s.path.set(withoutPrefix(s.name))
 	try := func(direction int) error {
 		return retry(func() (err error) {
 			// O_NONBLOCK keeps a FIFO from holding up the job.
-			s.descriptor, err = unix.Open(path, direction|mode.creationFlags()|unix.O_CLOEXEC|unix.O_NONBLOCK, permissions)
+			s.descriptor, err = given.open(direction|mode.creationFlags()|unix.O_CLOEXEC|unix.O_NONBLOCK, permissions)
 			s.readable = direction != unix.O_WRONLY
 			return err
 		})
@@ -60,11 +50,7 @@ func (s *system) open(mode Mode, permissions uint32) error {
 	if err == nil {
 		err = s.examine()
 	}
-	if s.path, s.unsynced = path, mode&Create != 0; !filepath.IsAbs(path) {
-		if directory, err := unix.Getwd(); err == nil {
-			s.path = directory + "/" + path
-		}
-	}
+	s.unsynced = mode&Create != 0
 	return systemError("open", s.name, err)
 }
 
@@ -91,8 +77,6 @@ func (s *system) close() error {
 	}
 	return systemError("close", s.name, unix.Close(descriptor))
 }
-
-func remove(path string) error { return systemError("delete", path, unix.Unlink(path)) }
 
 func (s *system) size() (int64, error) {
 	var file unix.Stat_t
@@ -124,7 +108,7 @@ func (s *system) sync() error {
 	err := flush(s.descriptor)
 	if err == nil && s.unsynced {
 		// A directory that this user may not read cannot be synced.
-		parent, _ := filepath.Split(s.path)
+		parent, _ := filepath.Split(s.path.String())
 		if directory, denied := unix.Open(parent, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); denied == nil {
 			err = flush(directory)
 			_ = unix.Close(directory)

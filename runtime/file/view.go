@@ -2,7 +2,6 @@ package file
 
 import (
 	"cmp"
-	"hash/crc32"
 	"math"
 	"sort"
 
@@ -46,8 +45,9 @@ func (f *File) SetView(wanted View, given *info.Info, invalid error) error {
 	if invalid == nil {
 		next, invalid = newView(wanted, f.mode)
 	}
-	if err := f.agree(cmp.Or(invalid, f.split.checkIdle()), &term{name: "etype size", value: next.unit},
-		&term{name: "data representation", value: int64(crc32.ChecksumIEEE([]byte(next.Representation.Name)))}); err != nil {
+	unit, p := term{name: "etype size", value: next.unit}, propose(given)
+	kind := term{name: "data representation (by its checksum)", value: next.Representation.checksum()}
+	if err := f.agree(cmp.Or(invalid, f.split.checkIdle()), &unit, &kind, &p.aggregate, &p.aggregators, &p.window); err != nil {
 		return err
 	}
 	old, err := f.shared.replace(0)
@@ -60,7 +60,8 @@ func (f *File) SetView(wanted View, given *info.Info, invalid error) error {
 		}
 	}
 	f.view, f.position = next, 0
-	return f.SetHints(given)
+	f.adopt(&p)
+	return nil
 }
 
 func newView(wanted View, mode Mode) (view, error) {

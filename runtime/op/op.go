@@ -8,7 +8,7 @@ import (
 
 // Op is a reduction operation.
 type Op struct {
-	// Handle is the operation's name in C. Whoever registers a user's operation sets it.
+	// Handle is a predefined operation's name in C.
 	Handle      uint32
 	name        string
 	families    datatype.Family

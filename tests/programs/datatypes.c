@@ -25,15 +25,19 @@ static void check_bounds(MPI_Datatype type, MPI_Aint want_lb, MPI_Aint want_exte
     CHECK_EQ(extent, want_extent);
 }
 
+static MPI_User_function append_digits;
+
 static void make_and_free(void) {
-    static int round;
-    MPI_Datatype column = committed_vector(2 + round++ % 1000, 1, 3, MPI_INT), record, copy;
+    MPI_Datatype column = committed_vector(10, 1, 3, MPI_INT), record, copy;
     OK(MPI_Type_create_struct(2, (int[]){1, 2}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){MPI_CHAR, column}, &record));
     OK(MPI_Type_dup(record, &copy));
     OK(MPI_Type_set_name(copy, "a copy"));
     OK(MPI_Type_free(&column));
     OK(MPI_Type_free(&record));
     OK(MPI_Type_free(&copy));
+    MPI_Op op;
+    OK(MPI_Op_create(append_digits, 0, &op));
+    OK(MPI_Op_free(&op));
 }
 
 static void flat_types(void) { check_flat(make_and_free, 100000); }
@@ -50,7 +54,10 @@ static void freed_while_in_use(void) {
     OK(MPI_Type_free(&to));
     CHECK(to == MPI_DATATYPE_NULL);
     CHECK_CLASS(MPI_Type_commit(&stale), MPI_ERR_TYPE);
-    for (int i = 0; i < 10000; i++) make_and_free();
+    for (int i = 1; i < 10000; i++) { /* enough different types for garbage to be collected */
+        to = committed_vector(i, 1, 2, MPI_INT);
+        OK(MPI_Type_free(&to));
+    }
     OK(MPI_Start(&requests[1]));
     for (int i = 0; i < 2; i++) OK(MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
     OK(MPI_Request_free(&requests[1]));

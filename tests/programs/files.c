@@ -52,7 +52,7 @@ static void open_use_close(void) {
     MPI_File file;
     OK(MPI_File_open(WORLD, "again", MPI_MODE_CREATE | MPI_MODE_RDWR, NO_INFO, &file));
     static int round;
-    if (round++ % 100 == 0) {
+    if (round++ % 10 == 0) {
         interleave(file, "native");
         OK(MPI_File_write_all(file, (int[8]){0}, 8, MPI_INT, NO_STATUS));
     }
@@ -216,10 +216,10 @@ static void bad_calls_fail_on_all_ranks(void) {
     CHECK_CLASS(MPI_File_open(WORLD, "absent", MPI_MODE_RDONLY, NO_INFO, &file), MPI_ERR_NO_SUCH_FILE);
     CHECK_CLASS(MPI_File_open(WORLD, ".", MPI_MODE_RDONLY, NO_INFO, &file), MPI_ERR_BAD_FILE);
     CHECK_CLASS(MPI_File_open(WORLD, "x", MPI_MODE_RDONLY | MPI_MODE_CREATE, NO_INFO, &file), MPI_ERR_AMODE);
-    CHECK_CLASS(MPI_File_open(WORLD, "x", world_rank() ? MPI_MODE_RDONLY : MPI_MODE_RDWR, NO_INFO, &file), MPI_ERR_NOT_SAME);
     CHECK_CLASS(MPI_File_delete("absent", NO_INFO), MPI_ERR_NO_SUCH_FILE);
     MPI_File scratch = open_scratch(MPI_MODE_RDWR);
     CHECK_CLASS(MPI_File_open(WORLD, "scratch", MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_EXCL, NO_INFO, &file), MPI_ERR_FILE_EXISTS);
+    CHECK_CLASS(MPI_File_open(WORLD, "scratch", world_rank() ? MPI_MODE_RDONLY : MPI_MODE_RDWR, NO_INFO, &file), MPI_ERR_NOT_SAME);
     OK(MPI_File_open(WORLD, "scratch", MPI_MODE_RDONLY, NO_INFO, &file));
     CHECK_CLASS(MPI_File_write_all(file, "x", 1, MPI_CHAR, NO_STATUS), MPI_ERR_READ_ONLY);
     OK(MPI_File_close(&file));

@@ -1,0 +1,21 @@
+package file
+
+import (
+	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
+)
+
+// Manager is what all of a rank's files have in common. It keeps their parts for reuse, so that
+// neither accesses nor opening and closing leave garbage.
+type Manager struct {
+	engine            *p2p.Engine
+	doomed            path // for Delete
+	names             recycle.Strings
+	spareWords        recycle.Pool[[2]int64] // for questions to the shared pointer
+	spareFiles        recycle.Pool[File]
+	spareExchanges    recycle.Pool[exchange]
+	spareIndependents recycle.Pool[independent]
+}
+
+// NewManager returns the state of a rank that has opened no file.
+func NewManager(engine *p2p.Engine) *Manager { return &Manager{engine: engine} }

@@ -1,0 +1,51 @@
+package file
+
+import (
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A path is a name as the kernel takes it, with a NUL. Its memory is used again for the next file.
+type path []byte
+
+// withoutPrefix drops what lets a name choose a file system in other MPI libraries.
+func withoutPrefix(name string) string {
+	prefix, rest, found := strings.Cut(name, ":")
+	if found && slices.Contains([]string{"ufs", "nfs", "xfs", "lustre", "gpfs", "panfs", "beegfs"}, prefix) {
+		return rest
+	}
+	return name
+}
+
+// set makes p absolute, so that it outlasts a change of directory, and returns the part that is name.
+func (p *path) set(name string) path {
+	whole := slices.Grow((*p)[:0], unix.PathMax)
+	if n, err := unix.Getcwd(whole[:unix.PathMax]); err == nil && !strings.HasPrefix(name, "/") {
+		whole = append(whole[:n-1], '/')
+	}
+	*p = append(append(whole, name...), 0)
+	return (*p)[len(whole):]
+}
+
+func (p path) String() string { return string(p[:len(p)-1]) }
+
+func (p path) open(flags int, permissions uint32) (descriptor int, err error) {
+	return p.call(unix.SYS_OPENAT, uintptr(flags), uintptr(permissions))
+}
+
+func (p path) unlink() error {
+	_, err := p.call(unix.SYS_UNLINKAT, 0, 0)
+	return err
+}
+
+func (p path) call(number, first, second uintptr) (int, error) {
+	directory := unix.AT_FDCWD
+	result, _, reason := unix.Syscall6(number, uintptr(directory), uintptr(unsafe.Pointer(&p[0])), first, second, 0, 0)
+	if reason != 0 {
+		return -1, reason
+	}
+	return int(result), nil
+}
