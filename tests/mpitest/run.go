@@ -91,10 +91,7 @@ func run(t testing.TB, timeout time.Duration, env, argv []string) Result {
 	result := Result{Command: strings.Join(argv, " "), Stdout: stdout.String(), Stderr: stderr.String()}
 	require.NoError(t, ctx.Err(), "%v", result)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		result.Status = exit.ExitCode()
-		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-			result.Status = 128 + int(status.Signal())
-		}
+		result.Status = statusOf(exit.ProcessState)
 	} else {
 		require.NoError(t, err, "%v", result)
 	}

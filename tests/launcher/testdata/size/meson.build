@@ -1,0 +1,2 @@
+project('size', 'c')
+executable('size', 'size.c', dependencies: dependency('mpi', language: 'c'))

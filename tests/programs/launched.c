@@ -1,0 +1,107 @@
+/* Ways for a rank to live and end, for the tests of launchers. The first argument names one. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "usage.h"
+
+static int rank, size;
+static char **args;
+
+static void wait_for_ever(void) {
+    OK(MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+}
+
+/* The last rank goes on, and the others wait for a message that never comes. */
+static void leave_last_alone(void) {
+    OK(MPI_Barrier(MPI_COMM_WORLD));
+    if (rank != size - 1)
+        wait_for_ever();
+}
+
+static void exchange(void) {
+    enum { WORDS = 1 << 16 };
+    static int out[WORDS], in[WORDS];
+    int sum = rank, before = (rank + size - 1) % size;
+    out[WORDS - 1] = rank;
+    OK(MPI_Sendrecv(out, WORDS, MPI_INT, (rank + 1) % size, 0, in, WORDS, MPI_INT, before, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+    CHECK_EQ(in[WORDS - 1], before);
+    OK(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD));
+    CHECK_EQ(sum, size * (size - 1) / 2);
+}
+
+static void ring(void) {
+    MPI_Comm host;
+    int place, hosts;
+    exchange();
+    OK(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host));
+    OK(MPI_Comm_rank(host, &place));
+    OK(MPI_Comm_free(&host));
+    hosts = place == 0;
+    OK(MPI_Allreduce(MPI_IN_PLACE, &hosts, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD));
+    if (rank == 0)
+        printf("ranks=%d hosts=%d\n", size, hosts);
+}
+
+static void footprint(void) {
+    exchange();
+    long most[2] = {resident_kb(), descriptor_count()};
+    OK(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_LONG, MPI_MAX, MPI_COMM_WORLD));
+    if (rank == 0)
+        printf("ranks=%d kB=%ld descriptors=%ld\n", size, most[0], most[1]);
+}
+
+static void identity(void) {
+    int *app, *universe, found;
+    OK(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &app, &found));
+    OK(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, &universe, &found));
+    printf("rank %d of %d, program %d, universe %d\n", rank, size, *app, *universe);
+}
+
+static void crash(void) {
+    leave_last_alone();
+    raise(SIGSEGV);
+}
+
+static void quit(void) {
+    leave_last_alone();
+    exit(atoi(args[0]));
+}
+
+static void give_up(void) {
+    printf("last words\n");
+    leave_last_alone();
+    MPI_Abort(MPI_COMM_WORLD, atoi(args[0]));
+}
+
+static void same_mistake(void) {
+    OK(MPI_Barrier(MPI_COMM_WORLD));
+    MPI_Send(NULL, 0, MPI_INT, 99, 0, MPI_COMM_WORLD);
+}
+
+static void finalize_early(void) { leave_last_alone(); }
+
+static void rest(void) {
+    exchange();
+    printf("resting\n");
+    for (;;)
+        pause();
+}
+
+/* Each rank runs a shell command between two exchanges. */
+static void shell(void) {
+    exchange();
+    CHECK_EQ(system(args[0]), 0);
+    exchange();
+}
+
+int main(int argc, char **argv) {
+    static const struct test_case ways[] = {
+        CASE(ring),    CASE(footprint),    CASE(identity),       CASE(crash), CASE(quit),
+        CASE(give_up), CASE(same_mistake), CASE(finalize_early), CASE(rest),  CASE(shell),
+    };
+    OK(MPI_Init(&argc, &argv));
+    rank = world_rank(), size = world_size(), args = argv + 2;
+    find_case(argv[1], ways, sizeof ways / sizeof *ways)->run();
+    return MPI_Finalize();
+}
