@@ -30,6 +30,8 @@ func FromMCA(name, value string) (assignments []Assignment, known bool, err erro
 	case "plm_rsh_agent", "plm_ssh_agent", "orte_rsh_agent":
 		first, _, _ := strings.Cut(value, " : ")
 		return []Assignment{{"ssh", first}}, true, nil
+	case "orte_default_hostfile", "prte_default_hostfile":
+		return []Assignment{{"hostfile", value}}, true, nil
 	case "rmaps_base_oversubscribe":
 		return nil, true, nil // always allowed
 	}

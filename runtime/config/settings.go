@@ -29,6 +29,7 @@ type Settings struct {
 	TCPExclude       []string
 	TCPTimeout       time.Duration
 	DropIn           bool
+	Hostfile         string
 	Launcher         string
 	SSH              string
 	PMIxLibrary      string
@@ -80,6 +81,8 @@ func (s *Settings) Table() []Setting {
 			"How long another host may leave TCP unanswered before it counts as dead. Less than 2s counts as 2s."},
 		{"drop_in", "on", boolean(&s.DropIn),
 			"Have mpiexec give Tally MPI to programs that were built against MPICH, Intel MPI or Open MPI."},
+		{"hostfile", "", text(&s.Hostfile, "a file"),
+			"The hosts for a job that names none, and for spawning from a job of one."},
 		{"launcher", "auto", choice(&s.Launcher, "auto", "ssh", "slurm"),
 			"How mpiexec reaches other hosts. auto uses srun inside a Slurm allocation, and ssh elsewhere."},
 		{"ssh", "ssh", text(&s.SSH, "a command"),

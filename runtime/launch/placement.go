@@ -8,11 +8,14 @@ import (
 	"tallympi/runtime/launch/plan"
 )
 
-func chooseHosts(p *plan.Plan, environ []string) (hosts.List, error) {
-	if len(p.Programs) > 0 && p.Programs[0].Hosts != nil {
-		return p.Programs[0].Hosts, nil
+func (s *session) chooseHosts() (hosts.List, error) {
+	if programs := s.plan.Programs; len(programs) > 0 && programs[0].Hosts != nil {
+		return programs[0].Hosts, nil
 	}
-	list, err := hosts.Allocated(environ)
+	if s.settings.Hostfile != "" {
+		return hosts.ReadFile(s.settings.Hostfile, hosts.EveryCore)
+	}
+	list, err := hosts.Allocated(s.Environ)
 	if list == nil {
 		list = hosts.List{{Name: "localhost", Slots: hosts.EveryCore}}
 	}

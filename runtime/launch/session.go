@@ -76,7 +76,7 @@ func newSession(p *plan.Plan, options Options) (*session, error) {
 	if s.settings, err = config.Load(s.Environ); err != nil {
 		return nil, err
 	}
-	if s.defaultHosts, err = chooseHosts(p, s.Environ); err != nil {
+	if s.defaultHosts, err = s.chooseHosts(); err != nil {
 		return nil, err
 	}
 	s.signals = listenForSignals()

@@ -22,7 +22,7 @@ func TestTheFirstFailureIsTold(t *testing.T) {
 		{`-H a,b,c $launched crash`, 139, `rank 2 on c: killed by signal 11 .*`},
 		{`$launched quit 7`, 7, `rank 2 on \S+: exited with status 7`},
 		{`-H a,b,c $launched quit 7`, 7, `rank 2 on c: exited with status 7`},
-		{`$launched quit 0`, 1, `rank 2 on \S+: exited without calling MPI_Finalize`},
+		{`$launched quit 0`, 1, `(?s:.*)rank 2 on \S+: exited without calling MPI_Finalize`},
 		{`$launched give_up 42`, 42, `rank 2 on \S+: .*MPI_Abort.* 42`},
 		{`$launched give_up 256`, 1, `rank 2 on \S+: .*MPI_Abort.* 256`},
 		{`$launched same_mistake`, 6, `ranks 0-2 on \S+: MPI_Send at launched.c:\d+: .*99.*`},

@@ -18,6 +18,7 @@ func TestPlacement(t *testing.T) {
 		"-H a:2,b:2":                          "aabb",
 		"-H a,b -n 5":                         "ababa",
 		"--hostfile hosts":                    "aaab",
+		"--set hostfile=hosts":                "aaab",
 		"-f hosts --map-by node":              "abaa",
 		"--hostfile hosts -H b,a -n 3":        "baa",
 		"-H a,b,c -ppn 2 -n 3":                "aab",
@@ -45,7 +46,6 @@ func TestOneJobSpansHosts(t *testing.T) {
 func TestAHostOutOfReachIsNamed(t *testing.T) {
 	t.Parallel()
 	fails(t, run(t, `mpiexec -H a,refusing $launched ring`), 255, `cannot reach the host refusing: ssh-here exited with status 255: .* Connection refused`)
-	fails(t, run(t, `mpiexec --set fan_out=1 -H 'a,refusing,c:*' true`), 255, `cannot reach the host c: it is reached through refusing, where .* Connection refused`)
 	fails(t, run(t, `mpiexec --set host_timeout=100ms -H silent true`), 255, `cannot reach the host silent: .* within 100ms \(host_timeout\)`)
 	fails(t, run(t, `mpiexec --set ssh=no-such-shell -H a true`), 255, `cannot reach the host a: cannot find the program "no-such-shell".*`)
 	fails(t, run(t, `mpiexec --timeout 0.1 -H 'silent:*' true`), 124, `the job was ended at its time limit .*`)
@@ -61,4 +61,16 @@ func TestALostHostEndsTheJob(t *testing.T) {
 			fails(t, job.Wait(), 255, "ranks 1-2 on b: lost: "+cause+".*")
 		})
 	}
+}
+
+func TestALostRelayIsNamed(t *testing.T) {
+	t.Parallel()
+	job := start(t, `exec mpiexec --set fan_out=1 -H 'a:*,b:*' -n 1 true : -H b -n 1 sh -c 'echo ready; sleep 60'`).Await("ready", 1)
+	var relay []int
+	job.Until("the relay's own rank to end", func() bool {
+		relay = job.Processes("HOSTNAME=a")
+		return len(relay) == 1 && len(process.Children(relay[0])) == 1
+	})
+	require.NoError(t, syscall.Kill(relay[0], syscall.SIGKILL))
+	fails(t, job.Wait(), 255, "rank (0 on a: lost:|1 on b: lost: it is reached through a, where) ssh-here was killed .*")
 }

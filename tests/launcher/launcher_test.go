@@ -2,7 +2,6 @@
 package launcher
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,19 +9,10 @@ import (
 	"tallympi/tests/mpitest"
 )
 
-// environment has the built programs on PATH, and names the test program $launched.
-func environment(t *testing.T) []string {
-	return []string{
-		"PATH=" + mpitest.Path("bin") + ":" + os.Getenv("PATH"), "launched=" + mpitest.Compile(t, "launched"),
-		"TALLY_SSH=" + mpitest.Source("tests/launcher/testdata/ssh-here"),
-	}
-}
-
-// start runs a shell script in a new folder.
+// start runs a script for which ssh leads to this host.
 func start(t *testing.T, script string, args ...string) *mpitest.Running {
 	t.Helper()
-	env := append(environment(t), "folder="+t.TempDir())
-	return mpitest.Start(t, env, append([]string{"bash", "-c", `cd "$folder"; ulimit -c 0; ` + script, "bash"}, args...)...)
+	return mpitest.Script(t, `export TALLY_SSH=$1; shift; `+script, append([]string{mpitest.Source("tests/launcher/testdata/ssh-here")}, args...)...)
 }
 
 // run also requires that the script leaves no process behind.

@@ -48,9 +48,12 @@ func (c *capture) String() string {
 	return c.text.String()
 }
 
-// Start begins a command. Whatever is left of it is killed when the test ends.
-func Start(t testing.TB, env []string, argv ...string) *Running {
+// Script begins a bash script in a new $folder, with the built programs on PATH and the test program
+// of that name as $launched. Whatever is left of it is killed when the test ends.
+func Script(t testing.TB, script string, args ...string) *Running {
 	t.Helper()
+	env := []string{"PATH=" + Path("bin") + ":" + os.Getenv("PATH"), "launched=" + Compile(t, "launched"), "folder=" + t.TempDir()}
+	argv := append([]string{"bash", "-c", `cd "$folder"; ulimit -c 0; ` + script, "bash"}, args...)
 	r := &Running{t: t, command: exec.Command(argv[0], argv[1:]...), mark: "MPITEST_MARK=" + rand.Text(), ended: make(chan struct{})}
 	r.command.Env, r.command.Stdout, r.command.Stderr = slices.Concat(os.Environ(), env, []string{r.mark}), &r.stdout, &r.stderr
 	r.command.SysProcAttr, r.command.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second

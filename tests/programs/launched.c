@@ -88,6 +88,53 @@ static void rest(void) {
         pause();
 }
 
+static void chatter(void) {
+    exchange();
+    printf("chattering\n");
+    for (;; usleep(10000))
+        exchange();
+}
+
+static void leak(void) {
+    void *forgotten;
+    OK(MPI_Alloc_mem(12345, MPI_INFO_NULL, &forgotten));
+}
+
+static void spawn(int count, char *way) {
+    MPI_Comm children;
+    int sum, nothing = 0;
+    OK(MPI_Comm_spawn(args[-2], (char *[]){way, NULL}, count, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE));
+    OK(MPI_Allreduce(&nothing, &sum, 1, MPI_INT, MPI_SUM, children));
+    CHECK_EQ(sum, count);
+    OK(MPI_Comm_disconnect(&children));
+}
+
+/* Spawns two children that many times. They live in the way named next, if one is. */
+static void parent(void) {
+    int jobs = 0;
+    for (; jobs < atoi(args[0]); jobs++)
+        spawn(2, args[1] ? args[1] : "child");
+    if (rank == 0)
+        printf("spawned=%d\n", jobs);
+}
+
+static void child(void) {
+    MPI_Comm parents;
+    int sum, one = 1;
+    OK(MPI_Comm_get_parent(&parents));
+    OK(MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, parents));
+    OK(MPI_Comm_disconnect(&parents));
+}
+
+/* Goes on after trying to spawn each argument. */
+static void refused(void) {
+    MPI_Comm children;
+    OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    for (char **program = args; *program; program++)
+        CHECK_CLASS(MPI_Comm_spawn(*program, MPI_ARGV_NULL, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE), MPI_ERR_SPAWN);
+    spawn(1, "child");
+}
+
 /* Each rank runs a shell command between two exchanges. */
 static void shell(void) {
     exchange();
@@ -99,6 +146,7 @@ int main(int argc, char **argv) {
     static const struct test_case ways[] = {
         CASE(ring),    CASE(footprint),    CASE(identity),       CASE(crash), CASE(quit),
         CASE(give_up), CASE(same_mistake), CASE(finalize_early), CASE(rest),  CASE(shell),
+        CASE(chatter), CASE(leak),         CASE(parent),         CASE(child), CASE(refused),
     };
     OK(MPI_Init(&argc, &argv));
     rank = world_rank(), size = world_size(), args = argv + 2;

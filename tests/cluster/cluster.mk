@@ -1,0 +1,7 @@
+# The tests on many hosts, which need root.
+
+.PHONY: test-cluster
+test-cluster: all
+	scripts/deps cluster octave
+	$(MAKE) octave
+	TALLY_TEST_PREFIX=$(abspath $(BUILD)) $(GO) test -count=1 -tags cluster ./tests/cluster

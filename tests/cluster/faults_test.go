@@ -1,0 +1,74 @@
+//go:build cluster
+
+package cluster
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"tallympi/tests/mpitest"
+)
+
+// drop has a host lose the incoming packets that match, until the test ends.
+func drop(t *testing.T, host, match string) {
+	prints(t, `ip netns exec `+host+` nft 'table inet fault { chain in { type filter hook input priority 0; `+match+` drop; }; }'`)
+	t.Cleanup(func() {
+		mpitest.Command(t, nil, "ip", "netns", "exec", host, "nft", "delete table inet fault").MustSucceed(t)
+	})
+}
+
+func ends(t *testing.T, job *mpitest.Running, status int, pattern string) {
+	t.Helper()
+	r := job.Wait()
+	assert.Equal(t, status, r.Status, "%v", r)
+	assert.Regexp(t, pattern, r.Stderr)
+}
+
+func TestADeadRank(t *testing.T) {
+	ends(t, mpitest.Script(t, "mpiexec -H node1:2,node2:2 $launched crash"), 139, `^tally: rank 3 on node2: killed by signal 11 .*\n$`)
+}
+
+func TestAFailedSSH(t *testing.T) {
+	ends(t, mpitest.Script(t, "mpiexec -H node1,node99 $launched ring"), 255, `^tally: cannot reach the host node99: ssh .* Could not resolve hostname`)
+	ends(t, mpitest.Script(t, "mpiexec -H node1,nobody@node2 $launched ring"), 255, `^tally: cannot reach the host nobody@node2: ssh exited with status `)
+}
+
+func TestAHostCutOff(t *testing.T) {
+	job := mpitest.Script(t, "mpiexec --set host_timeout=3s -H node1:2,node2:2 $launched rest").Await("resting", 4)
+	drop(t, "node2", "")
+	ends(t, job, 255, `^tally: ranks 2-3 on node2: lost: nothing was heard for 3s`)
+}
+
+func TestADeadHost(t *testing.T) {
+	job := mpitest.Script(t, "mpiexec --set host_timeout=3s -H node1,node17 $launched rest").Await("resting", 2)
+	prints(t, "ip link set port17 down; kill -9 $(cat /run/cluster/node17.pid)")
+	ends(t, job, 255, `^tally: rank 1 on node17: lost: nothing was heard for 3s`)
+}
+
+func TestACutBetweenTwoHosts(t *testing.T) {
+	job := mpitest.Script(t, "mpiexec --set tcp_timeout=2s -H node1,node2 $launched chatter").Await("chattering", 2)
+	drop(t, "node2", "ip saddr 10.77.0.1")
+	ends(t, job, 58, `^tally: rank [01] on node[12]: .*rank [01]`)
+}
+
+func TestALossyLinkIsNoFailure(t *testing.T) {
+	drop(t, "node2", "numgen inc mod 20 0")
+	prints(t, "mpiexec -H node1:2,node2:2 $launched ring", "ranks=4 hosts=2")
+}
+
+func TestAHangAcrossHosts(t *testing.T) {
+	ends(t, mpitest.Script(t, "mpiexec -H node1,node2 $launched finalize_early"), 1, `(?s)rank 0: MPI_Recv at launched.c.*rank 1: MPI_Finalize`)
+}
+
+func TestReportsAndInspectionAcrossHosts(t *testing.T) {
+	ends(t, mpitest.Script(t, "mpiexec --leaks -H node1:2,node2:2 $launched leak"), 0, `ranks 0-3: .*12345`)
+	r := mpitest.Script(t, `mpiexec -H node1,node2 $launched rest > out & until [ "$(wc -l < out)" = 2 ]; do sleep 0.05; done
+		tally-info --job $!; kill $!; wait`).Wait()
+	assert.Regexp(t, `(?s)node1.*node2`, r.Stdout)
+}
+
+func TestInABareContainer(t *testing.T) {
+	r := mpitest.Script(t, `unshare --net --uts --mount sh -c 'mount -t tmpfs -o size=4k tmpfs /dev/shm && hostname nameless && mpiexec -n 4 $launched ring'`).Wait()
+	assert.Equal(t, mpitest.Result{Command: r.Command, Stdout: "ranks=4 hosts=1\n"}, r)
+}
