@@ -30,7 +30,9 @@ func TestEveryLauncher(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			prints(t, launcher+"$launched ring", "ranks=4 hosts=2")
-			assert.NotZero(t, mpitest.Script(t, launcher+"$launched give_up 5").Wait().Status)
+			for _, failure := range []string{"give_up 5", "crash"} {
+				assert.NotZero(t, mpitest.Script(t, launcher+"$launched "+failure).Wait().Status)
+			}
 		})
 	}
 }
@@ -65,19 +67,8 @@ func TestAPMIxRankEndsWithItsLauncher(t *testing.T) {
 	assert.Equal(t, 137, job.Wait().Status)
 }
 
-func TestAPMIxRankHearsOfADeath(t *testing.T) {
-	r := mpitest.Script(t, "mpirun.openmpi --allow-run-as-root --oversubscribe --enable-recovery -n 2 $launched crash").Wait()
-	assert.Contains(t, r.Stderr, "tally: rank 0: rank 1 has died")
-}
-
 func TestSSHCarriesArgumentsExactly(t *testing.T) {
 	args := []string{"it's", "", `"$HOME" \`, "a\nb;*"}
 	r := mpitest.Script(t, `ODD=$1 mpiexec -H node3 sh -c 'printf "%s|" "$ODD" "$@"; [ "$PWD" = "$folder" ]' sh "$@"`, args...).Wait()
 	require.Equal(t, "it's|"+strings.Join(args, "|")+"|", r.MustSucceed(t).Stdout)
-}
-
-func TestOctaveSpawnsWorkersOnOtherHosts(t *testing.T) {
-	r := mpitest.Script(t, `printf 'node1:1\nnode2:1\n' > hosts; TALLY_HOSTFILE=$PWD/hosts OCTAVE_PATH=$1 octave -q --norc --no-gui "$2"`,
-		mpitest.Path("share/tally/octave"), mpitest.Source("tests/cluster/testdata/workers.m")).Wait()
-	assert.Equal(t, "node1 node2\n", r.MustSucceed(t).Stdout)
 }

@@ -22,7 +22,7 @@ const (
 )
 
 const (
-	returnedObjectKey = "pmix.evobj"
+	returnedObjectKey = "pmix.evobject"
 	affectedProcKey   = "pmix.evproc"
 )
 

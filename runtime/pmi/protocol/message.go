@@ -41,19 +41,23 @@ var ErrLongLine = fmt.Errorf("a PMI line is longer than %d bytes", MaxLine)
 // Message is the key=value pairs of one line.
 type Message map[string]string
 
-// Parse splits a line. As in other launchers, a "message" or "msg" may hold spaces, and so ends the line.
+// Parse splits a line. As in other launchers, a "message" is the rest of the line, and a "msg" runs to the next pair.
 func Parse(line string) (Message, error) {
 	m := Message{}
-	for rest := strings.TrimLeft(line, " "); rest != ""; rest = strings.TrimLeft(rest, " ") {
-		word, after, _ := strings.Cut(rest, " ")
-		key, value, ok := strings.Cut(word, "=")
-		if !ok || key == "" {
+	pairs, message, hasMessage := strings.Cut(line, " message=")
+	if hasMessage {
+		m["message"] = message
+	}
+	var last string
+	for word := range strings.FieldsFuncSeq(pairs, func(r rune) bool { return r == ' ' }) {
+		switch key, value, ok := strings.Cut(word, "="); {
+		case ok && key != "":
+			m[key], last = value, key
+		case last == "msg":
+			m[last] += " " + word
+		default:
 			return nil, fmt.Errorf("the PMI line %.80q holds %.40q, which is not key=value", line, word)
 		}
-		if key == "message" || key == "msg" {
-			value, after = rest[len(key)+1:], ""
-		}
-		m[key], rest = value, after
 	}
 	if m["cmd"] == "" {
 		return nil, fmt.Errorf("the PMI line %.80q has no command", line)

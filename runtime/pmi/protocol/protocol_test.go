@@ -16,10 +16,10 @@ func anyText() *rapid.Generator[string] {
 }
 
 func TestParse(t *testing.T) {
-	m, err := Parse("  cmd=get_result  rc=-1 value=a=b msg=no such key=x")
+	m, err := Parse("  cmd=get_result  rc=-1 msg=no such key value=a=b message=all  the=rest")
 	require.NoError(t, err)
-	assert.Equal(t, Message{"cmd": "get_result", "rc": "-1", "value": "a=b", "msg": "no such key=x"}, m)
-	assert.EqualError(t, m.Err(), "no such key=x")
+	assert.Equal(t, Message{"cmd": "get_result", "rc": "-1", "value": "a=b", "msg": "no such key", "message": "all  the=rest"}, m)
+	assert.EqualError(t, m.Err(), "no such key")
 	for _, line := range []string{"", "rc=0", "cmd=put stray", "cmd=put =1"} {
 		_, err := Parse(line)
 		assert.Error(t, err, line)
