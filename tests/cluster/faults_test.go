@@ -58,7 +58,7 @@ func TestALossyLinkIsNoFailure(t *testing.T) {
 }
 
 func TestAHangAcrossHosts(t *testing.T) {
-	ends(t, mpitest.Script(t, "mpiexec -H node1,node2 $launched finalize_early"), 1, `(?s)rank 0: MPI_Recv at launched.c.*rank 1: MPI_Finalize`)
+	ends(t, mpitest.Script(t, "mpiexec -H node1,node2 $launched finalize_early"), 1, `(?s)rank 0: MPI_Recv at launched.c.*rank 1: has finalized`)
 }
 
 func TestReportsAndInspectionAcrossHosts(t *testing.T) {

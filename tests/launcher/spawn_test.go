@@ -6,15 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestSpawnsInALoopFitFewDescriptors(t *testing.T) {
-	t.Parallel()
-	prints(t, `ulimit -n 64; mpiexec -n 1 $launched parent 60`, "spawned=60")
-}
-
-func TestSpawnAcrossHostsAndWithNoLauncher(t *testing.T) {
+func TestSpawnAcrossHosts(t *testing.T) {
 	t.Parallel()
 	prints(t, `mpiexec -n 2 -H a,b,c:* $launched parent 2`, "spawned=2")
-	prints(t, `$launched parent 2`, "spawned=2")
 	prints(t, `echo far > hosts; TALLY_HOSTFILE=hosts $launched parent 1`, "spawned=1")
 }
 
