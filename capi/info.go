@@ -8,9 +8,12 @@ import (
 	"strings"
 
 	"tallympi/capi/abi"
+	"tallympi/capi/bridge"
 	"tallympi/runtime/comm"
+	"tallympi/runtime/config"
 	"tallympi/runtime/info"
 	"tallympi/runtime/mpierr"
+	"tallympi/runtime/pmi/protocol"
 	"tallympi/runtime/recycle"
 	"tallympi/runtime/topo"
 )
@@ -25,6 +28,7 @@ func init() {
 	infos.define(abi.InfoEnv, started)
 	onStart(func() error {
 		describeStart(started, os.Args)
+		started.Put("maxprocs", strconv.Itoa(self.Launcher.Size()))
 		return nil
 	})
 }
@@ -32,14 +36,14 @@ func init() {
 // newInfo returns an empty object to give to the program.
 func newInfo() *info.Info { return spareInfos.Get() }
 
-// describeStart says how the process was started.
+// describeStart says how the process was started, in the same words whether or not MPI runs.
 func describeStart(into *info.Info, args []string) {
 	if len(args) > 0 {
 		into.Put("command", args[0])
 		into.Put("argv", strings.Join(args[1:], " "))
 	}
-	if self != nil {
-		into.Put("maxprocs", strconv.Itoa(self.Launcher.Size()))
+	if size, told := config.Lookup(bridge.Environ(), protocol.SizeVariable); told {
+		into.Put("maxprocs", size)
 	}
 	if host, err := os.Hostname(); err == nil {
 		into.Put("host", host)

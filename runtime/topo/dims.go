@@ -43,7 +43,7 @@ func FillDims(nodes int, dims []int32) error {
 }
 
 // factoring searches the ways to write a number as a falling product, for the one whose largest and
-// smallest factors are closest. Among equals it keeps the first, whose leading factors are the smallest.
+// smallest factors are closest. Among equals it keeps the one whose last factors are the largest.
 type factoring struct {
 	divisors     [maxDivisors]int32 // rising, without 1
 	divisorCount int
@@ -91,7 +91,7 @@ func (f *factoring) extend(chosen, rest, count int) {
 		}
 		f.chosen[chosen] = d
 		// The smallest factor must come within the best spread of the largest.
-		if floor := f.chosen[0] - f.spread + 1; count > 1 && floor > 1 && reaches(floor, count-1, rest/d+1) {
+		if floor := f.chosen[0] - f.spread; count > 1 && floor > 1 && reaches(floor, count-1, rest/d+1) {
 			return
 		}
 		f.extend(chosen+1, rest/d, count-1)
@@ -106,9 +106,22 @@ func (f *factoring) consider(chosen []int, padded bool) {
 	if padded {
 		smallest = 1
 	}
-	if spread := chosen[0] - smallest; spread < f.spread {
+	if spread := chosen[0] - smallest; spread < f.spread || spread == f.spread && endsHigher(chosen, f.best[:f.bestCount]) {
 		f.bestCount, f.spread = copy(f.best[:], chosen), spread
 	}
+}
+
+// endsHigher compares two factorings from their smallest factors up. The shorter one goes on with ones.
+func endsHigher(a, b []int) bool {
+	if len(a) != len(b) {
+		return len(a) > len(b)
+	}
+	for i := range slices.Backward(a) {
+		if a[i] != b[i] {
+			return a[i] > b[i]
+		}
+	}
+	return false
 }
 
 // reaches reports whether base to the given power is at least the target. The base is above 1.

@@ -40,6 +40,12 @@ func TestFillDimsIsAsBalancedAsPossible(t *testing.T) {
 	})
 }
 
+func TestFillDimsBreaksTiesTowardsLargeLastFactors(t *testing.T) {
+	dims := make([]int32, 3)
+	require.NoError(t, topo.FillDims(5040, dims)) // 20, 18 and 14 are as far apart
+	require.Equal(t, []int32{21, 16, 15}, dims)
+}
+
 func TestFillDimsKeepsWhatIsGiven(t *testing.T) {
 	dims := []int32{0, 3, 0}
 	require.NoError(t, topo.FillDims(2_095_133_040, dims))

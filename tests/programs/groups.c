@@ -94,9 +94,11 @@ static void info_objects(void) {
     OK(MPI_Info_free(&copy));
 }
 
+static MPI_Info before_init;
+
 static void environment_info(void) {
     char text[MPI_MAX_INFO_VAL + 1];
-    int found;
+    int found, keys[2];
     MPI_Info made, predefined = MPI_INFO_ENV;
     OK(MPI_Info_get(MPI_INFO_ENV, "maxprocs", MPI_MAX_INFO_VAL, text, &found));
     CHECK_STR(text, "4");
@@ -105,6 +107,9 @@ static void environment_info(void) {
     OK(MPI_Info_create_env(3, (char *[]){"solver", "-x", "1"}, &made));
     OK(MPI_Info_get(made, "argv", MPI_MAX_INFO_VAL, text, &found));
     CHECK_STR(text, "-x 1");
+    for (int i = 0; i < 2; i++) OK(MPI_Info_get_nkeys(i ? made : before_init, &keys[i]));
+    CHECK_EQ(keys[0], keys[1]);
+    OK(MPI_Info_free(&before_init));
     OK(MPI_Info_free(&made));
     OK(MPI_Get_hw_resource_info(&made));
     OK(MPI_Info_get(made, "tally://Machine", MPI_MAX_INFO_VAL, text, &found));
@@ -128,4 +133,7 @@ static void flat(void) {
 
 static const struct test_case cases[] = {CASE(algebra), CASE(bad_groups), CASE(info_objects), CASE(environment_info), CASE(flat)};
 
-int main(int argc, char **argv) { return RUN_CASES(argc, argv, cases); }
+int main(int argc, char **argv) {
+    OK(MPI_Info_create_env(0, NULL, &before_init));
+    return RUN_CASES(argc, argv, cases);
+}
