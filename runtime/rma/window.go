@@ -110,7 +110,7 @@ func (w *Window) Query(rank int) (part Range, unit int64, err error) {
 		return Range{}, 0, err
 	}
 	t := &w.targets[rank]
-	if t.Address == 0 {
+	if t.Address == 0 || t.Bytes == 0 && w.spread() {
 		return Range{}, t.Unit, nil
 	}
 	return Range{t.Address, t.Bytes}, t.Unit, nil
