@@ -20,8 +20,9 @@ test: go-test
 
 # The tests in tests/ drive the built product, where the race detector would see nothing.
 go-test: all
+	scripts/deps test
 	$(GO) test -race $$($(GO) list ./... | grep -v '^tallympi/tests')
-	TALLY_TEST_PREFIX=$(abspath $(BUILD)) $(GO) test -count=1 ./tests/...
+	MPITEST_PREFIX=$(abspath $(BUILD)) $(GO) test -count=1 ./tests/...
 
 demo: all
 	@mkdir -p $(OBJ)

@@ -29,7 +29,12 @@ func exportsOf(t *testing.T, library string) (names []string) {
 			names = append(names, symbol.Name)
 		}
 	}
-	return slices.Sorted(slices.Values(names))
+	return names
+}
+
+// difference returns the names that only one of two lists has.
+func difference(a, b []string) []string {
+	return slices.DeleteFunc(slices.Concat(a, b), func(name string) bool { return slices.Contains(a, name) && slices.Contains(b, name) })
 }
 
 func TestLibrariesExportTheTableAndNoMore(t *testing.T) {
@@ -47,9 +52,8 @@ func TestLibrariesExportTheTableAndNoMore(t *testing.T) {
 			want = append(want, f.Name, "P"+f.Name)
 		}
 	}
-	slices.Sort(want)
-	assert.Equal(t, want, exportsOf(t, "lib/libmpi_abi.so.1"))
-	assert.Equal(t, append(want, "tally_entries"), exportsOf(t, "lib/libtally.so"))
+	assert.Empty(t, difference(want, exportsOf(t, "lib/libmpi_abi.so.1")))
+	assert.Equal(t, []string{"tally_entries"}, difference(want, exportsOf(t, "lib/libtally.so")))
 }
 
 func TestThinLibraryAnswersWithoutTheRuntime(t *testing.T) {
@@ -71,6 +75,10 @@ func TestThinLibraryAnswersWithoutTheRuntime(t *testing.T) {
 
 func TestRuntimeCanBeLinkedDirectly(t *testing.T) {
 	mpitest.Job{Program: "environment", Ranks: 2, CFlags: []string{"-L" + mpitest.Path("lib"), "-ltally"}}.MustRun(t)
+}
+
+func TestProfilerSeesEachCallOnce(t *testing.T) {
+	mpitest.Job{Program: "profiled", Ranks: 2, CFlags: []string{"-rdynamic"}}.MustRun(t)
 }
 
 func TestHeaderSuitsEveryLanguageLevel(t *testing.T) {

@@ -31,7 +31,7 @@ func Source(name string) string { return filepath.Join(root, name) }
 
 // Path returns the absolute name of a file of the built product, such as bin/mpicc.
 func Path(name string) string {
-	return filepath.Join(cmp.Or(os.Getenv("TALLY_TEST_PREFIX"), Source("build")), name)
+	return filepath.Join(cmp.Or(os.Getenv("MPITEST_PREFIX"), Source("build")), name)
 }
 
 // compiling holds a lock for each program.

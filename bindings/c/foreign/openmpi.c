@@ -63,4 +63,10 @@ ATTRIBUTE_CALLBACKS(OMPI_C_MPI_COMM_);
 ATTRIBUTE_CALLBACKS(OMPI_C_MPI_TYPE_);
 ATTRIBUTE_CALLBACKS(OMPI_C_MPI_WIN_);
 
+/* The standard has no such function. A session takes its hints when it begins, and later ones may be ignored. */
+FUNCTION(int, MPI_Session_set_info, (their_session session, their_info info)) {
+    (void)session, (void)info;
+    return MPI_SUCCESS;
+}
+
 int MPIX_Query_rocm_support(void) { return 0; }

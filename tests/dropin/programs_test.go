@@ -1,0 +1,124 @@
+//go:build dropin
+
+package dropin
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"tallympi/tests/mpitest"
+)
+
+func TestEveryKindOfArgumentIsTranslated(t *testing.T) {
+	eachPeer(t, func(t *testing.T, p peer) {
+		program := p.build(t, testdata("translated.c"))
+		for _, lane := range []string{"on", "off"} {
+			mpiexec(t, "-n", "3", "--set", "express_lane="+lane, "--wdir", t.TempDir(), program)
+		}
+	})
+}
+
+func TestRanksOfEveryABIShareAJob(t *testing.T) {
+	args := []string{"--wdir", t.TempDir(), "-n", "1", mpitest.Compile(t, testdata("translated.c"), "-Wno-stringop-overread", "-I"+mpitest.Source("tests/programs"))}
+	for _, p := range peers(t)[:2] {
+		args = append(args, ":", "--wdir", args[1], "-n", "1", p.build(t, testdata("translated.c")))
+	}
+	mpiexec(t, args...)
+}
+
+func TestProfilerSeesEachCallOnce(t *testing.T) {
+	eachPeer(t, func(t *testing.T, p peer) {
+		mpiexec(t, "-n", "2", p.build(t, mpitest.Source("tests/programs/profiled.c"), "-rdynamic"))
+	})
+}
+
+func TestReportsNameThePrebuiltProgramsLine(t *testing.T) {
+	eachPeer(t, func(t *testing.T, p peer) {
+		source := writeSource(t, `#include <mpi.h>
+			int main(void) { void *block; MPI_Init(0, 0);
+				MPI_Alloc_mem(4321, MPI_INFO_NULL, &block);
+				return MPI_Finalize(); }`)
+		assert.Contains(t, mpiexec(t, "-n", "1", "--leaks", p.build(t, source)).Stderr, "source.c:3")
+	})
+}
+
+func TestStandardABIProgramOfAnotherMPI(t *testing.T) {
+	p := peer{include: conda("mpich/include"), library: conda("mpich/lib/libmpi_abi.so.1")}
+	mpiexec(t, "-n", "3", "--wdir", t.TempDir(), p.build(t, testdata("translated.c"), "-DMPI_ABI", "-DMPI_Comm_c2f=MPI_Comm_toint", "-DMPI_Comm_f2c=MPI_Comm_fromint",
+		"-DMPI_Type_c2f=MPI_Type_toint", "-DMPI_Type_f2c=MPI_Type_fromint", "-DMPI_File_c2f=MPI_File_toint", "-DMPI_File_f2c=MPI_File_fromint"))
+}
+
+func TestCxxProgramsOfDebiansWrappers(t *testing.T) {
+	for _, abi := range []string{"mpich", "openmpi"} {
+		program := filepath.Join(t.TempDir(), "throwing")
+		mpitest.Command(t, nil, "mpicxx."+abi, "-Wl,--no-as-needed,-z,now", mpitest.Source("tests/programs/throwing.cpp"), "-o", program).MustSucceed(t)
+		mpiexec(t, "-n", "1", "sh", "-c", `"$0"`, program)
+	}
+}
+
+func TestPrivateSymbolsAreNamed(t *testing.T) {
+	source := writeSource(t, "int ompi_comm_init(void), ompi_info_get(void);\nint main(void) { return ompi_comm_init() + ompi_info_get(); }")
+	got := mpitest.Command(t, nil, mpitest.Path("bin/mpiexec"), "-n", "2", peers(t)[1].build(t, source))
+	assert.Equal(t, 127, got.Status)
+	assert.Contains(t, got.Stderr, "private to the MPI that it was built with: ompi_comm_init, ompi_info_get.")
+}
+
+func TestUnderHydra(t *testing.T) {
+	source := writeSource(t, `#include <mpi.h>
+		#include <stdio.h>
+		int main(void) { char text[MPI_MAX_LIBRARY_VERSION_STRING]; int n; MPI_Init(0, 0); MPI_Get_library_version(text, &n);
+			MPI_Comm_size(MPI_COMM_WORLD, &n); printf("%d %s\n", n, text); return MPI_Finalize(); }`)
+	eachPeer(t, func(t *testing.T, p peer) {
+		got := mpitest.Command(t, nil, "sh", "-c", `eval "$("$0" --env "$1")" && mpiexec.hydra -hosts 127.0.0.1 -n 2 "$2"`,
+			mpitest.Path("bin/tally-info"), p.abi, p.build(t, source)).MustSucceed(t)
+		assert.Equal(t, 2, strings.Count(got.Stdout, "2 Tally MPI"), got.Stdout)
+	})
+}
+
+func TestNetPIPE(t *testing.T) {
+	for _, program := range []string{"NPmpich2", "NPopenmpi"} {
+		got := mpiexec(t, "-n", "2", "--wdir", t.TempDir(), program, "-i", "-n", "5", "-u", "65536")
+		assert.Equal(t, 28, strings.Count(got.Stdout+got.Stderr, "Integrity check passed"))
+	}
+}
+
+func TestHPCChallenge(t *testing.T) {
+	example, err := os.ReadFile("/usr/share/doc/hpcc/examples/_hpccinf.txt")
+	require.NoError(t, err)
+	folder := t.TempDir()
+	input := strings.NewReplacer("1000         Ns", "200 Ns", "2            Ps", "1 Ps").Replace(string(example))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "hpccinf.txt"), []byte(input), 0o666))
+	mpiexec(t, "-n", "2", "--wdir", folder, "hpcc")
+	report, err := os.ReadFile(filepath.Join(folder, "hpccoutf.txt"))
+	require.NoError(t, err)
+	assert.Contains(t, string(report), "Success=1")
+	assert.Contains(t, string(report), "CommWorldProcs=2")
+}
+
+func TestScaLAPACK(t *testing.T) {
+	for _, abi := range []string{"mpich", "openmpi"} {
+		tester := debian(t, "/usr/lib/*/scalapack/"+abi+"-tests/xdlu")
+		got := mpiexec(t, "-n", "4", "--wdir", filepath.Dir(tester), tester)
+		assert.Regexp(t, `[1-9]\d* tests completed and passed residual checks.\s+0 tests completed and failed`, got.Stdout)
+	}
+}
+
+func TestParallelHDF5(t *testing.T) {
+	for _, p := range peers(t)[:2] {
+		flags := strings.Fields(mpitest.Command(t, nil, "pkg-config", "--cflags", "--libs", "hdf5-"+p.abi).MustSucceed(t).Stdout)
+		mpiexec(t, "-n", "3", "--wdir", t.TempDir(), p.build(t, testdata("hdf5.c"), flags...))
+	}
+}
+
+func TestMpi4py(t *testing.T) {
+	for _, python := range []string{"/usr/bin/python3", conda("mpich/bin/python"), conda("openmpi/bin/python")} {
+		lines := strings.Fields(mpiexec(t, "-n", "3", python, testdata("objects.py")).Stdout)
+		assert.Equal(t, []string{"0", "1", "2"}, slices.Sorted(slices.Values(lines)), python)
+	}
+}
