@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"tallympi/runtime/config"
 	"tallympi/runtime/info"
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/memory"
@@ -75,7 +76,8 @@ func mpiFreeMem(c *call, base unsafe.Pointer) error {
 	if !live {
 		return notAllocated(address)
 	}
-	if user, used := userOf(address, a.bytes); used {
+	// Many programs free the memory of a window that they have finished with, and then the window.
+	if user, used := userOf(address, a.bytes, self.Settings.Checks.Has(config.CheckLifetime)); used {
 		return mpierr.New(mpierr.Base, "the block from %v is still in use by %s", a.origin, user)
 	}
 	delete(allocations, address)
@@ -96,14 +98,14 @@ func notAllocated(address uintptr) error {
 }
 
 // userOf names the operation, window or attachment that uses any byte of a range.
-func userOf(address uintptr, bytes int64) (string, bool) {
+func userOf(address uintptr, bytes int64, windows bool) (string, bool) {
 	for _, attached := range attachments {
 		space, _ := attached.Space()
 		if low := uintptr(memory.Address(space)); max(low, address) < min(low+uintptr(len(space)), address+uintptr(bytes)) {
 			return "buffered sends, until it is detached", true
 		}
 	}
-	if window, exposed := windowOver(address, bytes); exposed {
+	if window, exposed := windowOver(address, bytes); exposed && windows {
 		return window, true
 	}
 	return checker.UserOf(address, bytes)

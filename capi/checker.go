@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"iter"
 	"strconv"
 
@@ -73,19 +74,31 @@ func (program) Current() check.Origin {
 }
 
 func (program) Subject() *comm.Comm {
-	if current == nil {
+	if current == nil || engine == nil {
 		return nil
 	}
-	if e := comms.lookup(current.subject()); e != nil {
+	if p := current.profile(); p.style&check.Collective == 0 && p.meets == noSlot {
+		return nil
+	}
+	return commBehind(current.subject())
+}
+
+// commBehind returns a communicator, or the one that a window or a file has for itself, or nil.
+func commBehind(h handle) *comm.Comm {
+	if e := comms.lookup(h); e != nil {
 		return e.object
+	} else if e := wins.lookup(h); e != nil {
+		return e.object.Comm()
+	} else if e := files.lookup(h); e != nil {
+		return e.object.Comm()
 	}
 	return nil
 }
 
 func (program) Name(on *comm.Comm) string {
-	for e := range comms.all() {
-		if e.object == on {
-			return "the communicator from " + e.origin.String()
+	for r := range liveHandles() {
+		if commBehind(r.handle) == on {
+			return fmt.Sprintf("the %s from %v", r.kind().noun, r.origin)
 		}
 	}
 	return "a communicator of the library's"
@@ -117,6 +130,12 @@ func leakOf(r *record) report.Leak {
 		return check.Counted(k.noun, "of "+report.Count(datatypes.lookup(r.handle).object.Size(), "byte"), named(typeNames[r.handle]))
 	case messageKind:
 		return check.Sized("matched message", messages.lookup(r.handle).object.Status().Bytes)
+	case winKind:
+		w := wins.lookup(r.handle).object
+		own, _ := w.Local()
+		return check.Sized(k.noun, own.Bytes, named(w.Name()))
+	case fileKind:
+		return check.Counted(k.noun, named(files.lookup(r.handle).object.Name()))
 	default:
 		return check.Counted(k.noun)
 	}

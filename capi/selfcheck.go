@@ -25,7 +25,7 @@ func tallyMemoryInUse(base uintptr, bytes int64) (bool, error) {
 	if bytes < 0 {
 		return false, mpierr.New(mpierr.Arg, "the size is %d bytes", bytes)
 	}
-	_, used := userOf(base, bytes)
+	_, used := userOf(base, bytes, true)
 	return used, nil
 }
 

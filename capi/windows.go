@@ -9,7 +9,6 @@ import (
 	"tallympi/capi/bridge"
 	"tallympi/runtime/attr"
 	"tallympi/runtime/comm"
-	"tallympi/runtime/config"
 	"tallympi/runtime/group"
 	"tallympi/runtime/info"
 	"tallympi/runtime/rma"
@@ -28,6 +27,7 @@ func init() {
 	bridge.Process().Windows = uintptr(unsafe.Pointer(&laneWindows))
 	onStart(func() error {
 		oneSided = rma.NewManager(engine)
+		checker.WatchWindows(oneSided)
 		return nil
 	})
 	wins.added = func(w *rma.Window, h handle) {
@@ -142,12 +142,8 @@ func mpiWinDeleteAttr(on *entry[rma.Window], key int32) error {
 	return winKind.deleteAttribute(&on.record, key)
 }
 
-// windowOver names a live window that has any byte of a range. It looks only under the checks,
-// since many programs free the memory of a window that they have finished with, and then the window.
+// windowOver names a live window that has any byte of a range.
 func windowOver(address uintptr, bytes int64) (string, bool) {
-	if !self.Settings.Checks.Has(config.CheckLifetime) {
-		return "", false
-	}
 	for e := range wins.all() {
 		for exposed := range e.object.Exposed() {
 			if max(exposed.Address, int64(address)) < min(exposed.Address+exposed.Bytes, int64(address)+bytes) {

@@ -44,7 +44,8 @@ type fault struct {
 
 func (f fault) run(t *testing.T, program string, cflags ...string) {
 	job := mpitest.Job{
-		Program: program, Ranks: f.ranks, Args: []string{f.name}, Flags: strings.Fields(f.flags), Env: []string{impatient}, CFlags: cflags,
+		Program: program, Ranks: f.ranks, Args: []string{f.name}, Flags: strings.Fields(f.flags), CFlags: cflags,
+		Env: []string{impatient, "SCRATCH_FILE=" + filepath.Join(t.TempDir(), "scratch")},
 	}
 	result := job.Run(t)
 	want := regexp.QuoteMeta(strings.TrimPrefix(placed(t, program, f.report), "\n") + "\n")
@@ -162,6 +163,39 @@ tally: rank 0: the program would hang here if MPI did not buffer its messages [b
 	})
 }
 
+func TestChecksOfWindowsAndFiles(t *testing.T) {
+	const clash = ": MPI_Put at @one on rank 1 and MPI_Accumulate at @two on rank 2 touched the same bytes of this rank's window in one epoch [conflicts]"
+	runFaults(t, "window_faults", []fault{
+		{"leaked", 2, "--leaks", 0, `
+tally: ranks 0-1: MPI_Win_create at @window: leaked 1 window of 32 bytes named "halo" [leaks]
+tally: ranks 0-1: MPI_File_open at @file: leaked 1 file named "*/scratch" [leaks]`},
+		{"changed_too_early", 2, "--check", 1, `
+tally: rank 1: MPI_Win_unlock at @unlock: the buffer of MPI_Get at @get changed while it was pending [modified]
+tally: rank 1: MPI_Win_unlock at @unlock: the buffer of MPI_Put at @put changed while it was pending [modified]`},
+		{"get_after_put", 1, "--check", 1, "tally: rank 0: MPI_Get at @load: it touches the same bytes of rank 0's window as " +
+			"MPI_Put at @store, with no flush or end of an epoch between them [conflicts]"},
+		{"clash_between_fences", 3, "--check", 1, "tally: rank 0: MPI_Win_fence at @fence" + clash},
+		{"clash_while_posted", 3, "--check", 1, "tally: rank 0: MPI_Win_wait at @wait" + clash},
+		{"other_types", 1, "--check", 1, "tally: rank 0: MPI_Put at @mistyped: it moves 2 MPI_INT into 1 MPI_DOUBLE [types]"},
+		{"memory_dies_first", 1, "--check", 1, "tally: rank 0: MPI_Win_free at @dead: the memory of MPI_Win_create at @local, " +
+			"still in use, was a local variable of a function that has returned [lifetime]"},
+		{"missing_fence", 2, "", 1, `
+tally: no rank can ever go on [hang]
+  rank 0: MPI_Win_fence at @alone waits on the window from MPI_Win_create at @window for rank 1
+  rank 1: has finalized, in *`},
+		{"never_posted", 2, "", 1, `
+tally: no rank can ever go on [hang]
+  rank 0: has finalized, in *
+  rank 1: MPI_Win_start at @start waits for rank 0 on the window from MPI_Win_create at @window`},
+		{"split_write_changed", 2, "--check", 1,
+			"tally: ranks 0-1: MPI_File_write_all_end at @end: the buffer of MPI_File_write_all_begin at @begin changed while it was pending [modified]"},
+		{"missing_write", 2, "--check", 1, `
+tally: ranks 0-1: collective calls on the file from MPI_File_open at @file differ in their kind or order [collectives]
+  rank 0: MPI_File_write_all at @write
+  rank 1: MPI_File_close at @close`},
+	})
+}
+
 func TestChecksWithNoLauncher(t *testing.T) {
 	t.Parallel()
 	result := mpitest.Job{Program: "faults", Args: []string{"short_block"}, Env: []string{"TALLY_CHECK=bounds"}}.Run(t)
@@ -171,7 +205,7 @@ func TestChecksWithNoLauncher(t *testing.T) {
 
 func TestCorrectProgramsAreNotAccused(t *testing.T) {
 	t.Parallel()
-	for _, flags := range []string{"", "--check", "--check --set transport=tcp --set unreceived_cap=0"} {
+	for _, flags := range []string{"", "--check", "--check --set transport=tcp --set unreceived_cap=0 --set hang_patience=1m"} {
 		job := mpitest.Job{Program: "innocent", Ranks: 2, Flags: strings.Fields(flags), Env: []string{impatient}}
 		assert.Empty(t, job.MustRun(t).Stderr, flags)
 	}

@@ -6,6 +6,7 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/p2p"
 	"tallympi/runtime/recycle"
+	"tallympi/runtime/rma"
 )
 
 // Access says what an operation does with a buffer.
@@ -36,6 +37,8 @@ const (
 	Polls
 	// Peeks leaves a request that is done as it is.
 	Peeks
+	// Plain has buffers that are no messages, as those of files and windows.
+	Plain
 )
 
 // calls is the program's calls and operations that are under way.
@@ -53,8 +56,11 @@ type operation struct {
 	request uint32 // 0 if it has none
 	leases  []*lease
 	bytes   int64
-	active  bool
-	sends   bool // it is no collective, so what it reads is what it sends
+	style   Style
+	// generation tells it from the earlier operations that had its memory.
+	generation uint64
+	outlives   bool // its call has returned
+	active     bool
 }
 
 // Call is one call of the program, from Enter to Leave.
@@ -67,16 +73,20 @@ type Call struct {
 	named   []*operation
 	sends   []datatype.Buffer // what it is going to send, in order
 	sent    int
+
+	kept   bool        // its operation outlives it, though it may have no request
+	window *rma.Window // and the rank there, if it is an access
+	target int
 }
 
 // Enter begins a call, before its arguments are checked. frames is the stack from the caller's frame outwards, if known.
 func (c *Checker) Enter(origin Origin, style Style, frames []source.Frame) *Call {
 	call := c.spareCalls.Get()
 	*call = Call{
-		checker: c, origin: origin, style: style, began: c.newOperation(origin, style&Persistent == 0),
+		checker: c, origin: origin, style: style, began: c.newOperation(origin, style),
 		frames: append(call.frames[:0], frames...), named: call.named[:0], sends: call.sends[:0],
 	}
-	c.call, call.began.sends = call, style&Collective == 0
+	c.call = call
 	c.Book.Origin(origin.Site) // while its library is sure to be loaded
 	c.checkFrames(call)
 	if style&Polls != 0 {
@@ -85,11 +95,14 @@ func (c *Checker) Enter(origin Origin, style Style, frames []source.Frame) *Call
 	return call
 }
 
-func (c *Checker) newOperation(origin Origin, active bool) *operation {
+func (c *Checker) newOperation(origin Origin, style Style) *operation {
 	op := c.spareOperations.Get()
-	*op = operation{origin: origin, active: active, leases: op.leases[:0]}
+	*op = operation{origin: origin, style: style, active: style&Persistent == 0, leases: op.leases[:0], generation: op.generation + 1}
 	return op
 }
+
+// sends says whether what the operation reads is sent as a message of the program's.
+func (op *operation) sends() bool { return op.style&(Collective|Plain) == 0 }
 
 // Use declares a buffer that the call's operation uses. A script's memory is its interpreter's affair, and is not checked.
 func (call *Call) Use(buffer datatype.Buffer, access Access) {
@@ -97,7 +110,7 @@ func (call *Call) Use(buffer datatype.Buffer, access Access) {
 	if op.bytes += buffer.Size(); source.IsLabel(call.origin.Site) {
 		return
 	}
-	if access&Reads != 0 && op.sends {
+	if access&Reads != 0 && op.sends() {
 		call.sends = append(call.sends, buffer)
 	}
 	if c.checks == 0 {
@@ -124,10 +137,12 @@ func (call *Call) Name(request uint32) {
 		c.requireAlive(op, call.origin)
 		op.active = true
 		for _, l := range op.leases {
-			if c.lend(l, call.origin); l.access&Reads != 0 && op.sends {
+			if c.lend(l, call.origin); l.access&Reads != 0 && op.sends() {
 				call.sends = append(call.sends, l.buffer)
 			}
-			c.seal(l)
+			if l.access == Reads {
+				c.seal(l)
+			}
 		}
 		c.checkFrames(call)
 	}
@@ -151,19 +166,36 @@ func (call *Call) Leave(made *p2p.Request) {
 	for _, op := range call.named {
 		c.review(op, call)
 	}
-	if op := call.began; op != nil && made == nil {
-		c.dispose(op)
-	} else if op != nil {
+	op := call.began
+	if made != nil {
 		if stale := c.operations[made.Handle()]; stale != nil {
 			c.dispose(stale)
 		}
 		op.request, c.operations[made.Handle()] = made.Handle(), op
-		c.sealAll(op)
+	}
+	if op.outlives = made != nil || call.kept; op.outlives {
+		call.sealBuffers()
+	} else {
+		c.dispose(op)
 	}
 	if c.call == call {
 		c.call = nil
 	}
 	c.spareCalls.Put(call)
+}
+
+// sealBuffers waits for the result of an access to a window. It is then there to stay, so that any change is the program's.
+func (call *Call) sealBuffers() {
+	c := call.checker
+	for _, l := range call.began.leases {
+		settles := call.window != nil && l.access == Writes && c.checks.Has(config.CheckModified)
+		if settles {
+			call.window.AwaitResults(call.target)
+		}
+		if settles || l.access == Reads {
+			c.seal(l)
+		}
+	}
 }
 
 // review ends an operation's use of its buffers, if a call has told the program that it is complete.

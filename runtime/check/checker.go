@@ -64,7 +64,9 @@ type Checker struct {
 	holds
 	meetings
 	marks
-	notes memo[noteKey, []byte]
+	windows windows
+	kept    kept
+	notes   memo[noteKey, []byte]
 
 	reported memo[findingKey, bool]
 	findings report.Collection // for a launcher that is not ours
@@ -76,7 +78,8 @@ func Start(options Options) *Checker {
 	c := &Checker{Options: options, settings: options.Engine.Settings()}
 	c.checks = c.settings.Checks
 	if c.WantsCalls() {
-		c.operations = map[uint32]*operation{}
+		c.operations, c.kept = map[uint32]*operation{}, kept{}
+		c.outbox, c.expected = c.Engine.AttachAutomatic(), map[*expectation]bool{}
 		c.Engine.Observe(observer{c})
 		c.Comms.Collectives().Observe = c.collective
 	}
@@ -152,6 +155,13 @@ func (c *Checker) stop(f report.Finding) {
 	c.raise(f)
 	c.printFindings()
 	c.Program.Fatal(errors.New(f.Line()))
+}
+
+func (c *Checker) raiseOrStop(fatal bool, f report.Finding) {
+	if fatal {
+		c.stop(f)
+	}
+	c.raise(f)
 }
 
 func (c *Checker) printFindings() {

@@ -91,7 +91,7 @@ func countsOf(call *coll.Call, intra bool) (hash uint32) {
 
 func (c *Checker) requireSameSides(origin Origin, send, recv datatype.Buffer) {
 	if ours, theirs := shapeOf(send), shapeOf(recv); ours.differs(theirs) && c.isNew(config.CheckCollectives, origin.Site, 0) {
-		c.disagree(ours.bytes != theirs.bytes, c.finding(config.CheckCollectives, origin,
+		c.raiseOrStop(ours.bytes != theirs.bytes, c.finding(config.CheckCollectives, origin,
 			fmt.Sprintf("it sends %s to a rank, but expects %s from one", contentsOf(send), contentsOf(recv))))
 	}
 }

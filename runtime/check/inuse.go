@@ -27,7 +27,7 @@ func (c *Checker) UserOf(address uintptr, bytes int64) (place string, found bool
 		}
 	}
 	for _, lent := range []*spans[*lease]{&c.written, &c.read} {
-		if found := lent.find(wanted, func(l *lease) bool { return piecesMeet(l.pieces, []span{wanted}) }); found != nil {
+		if found := lent.find(wanted, func(l *lease) bool { return l.access != Exposes && piecesMeet(l.pieces, []span{wanted}) }); found != nil {
 			return c.spot(found.value.operation.origin).String(), true
 		}
 	}

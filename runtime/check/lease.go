@@ -108,6 +108,8 @@ func (l *lease) role() string {
 	switch {
 	case l.access == Exposes:
 		return "the memory"
+	case l.operation.style&Plain != 0:
+		return "the buffer"
 	case l.access&Writes != 0:
 		return "the receive buffer"
 	}
@@ -140,15 +142,9 @@ func (c *Checker) requireDistinct(l *lease, seen Origin) {
 	}
 }
 
-func (c *Checker) sealAll(op *operation) {
-	for _, l := range op.leases {
-		c.seal(l)
-	}
-}
-
 // seal takes the checksum of a buffer that the program must not change.
 func (c *Checker) seal(l *lease) {
-	if l.lent && l.access == Reads && c.checks.Has(config.CheckModified) {
+	if l.lent && c.checks.Has(config.CheckModified) {
 		l.sealed, l.sum = true, c.checksum(l.buffer)
 	}
 }
@@ -178,7 +174,7 @@ func (c *Checker) requireUnchanged(op *operation, seen Origin) {
 			c.requireAlive(op, seen)
 		} else if l.sum != c.checksum(l.buffer) && c.isNew(config.CheckModified, seen.Site, op.origin.Site) {
 			began := c.spot(op.origin)
-			c.raise(c.finding(config.CheckModified, seen, fmt.Sprintf("the send buffer of %s changed while it was pending", began), began))
+			c.raise(c.finding(config.CheckModified, seen, fmt.Sprintf("%s of %s changed while it was pending", l.role(), began), began))
 		}
 	}
 }

@@ -91,9 +91,15 @@ func (c *Checker) requireAlive(op *operation, seen Origin) {
 			continue
 		}
 		if fault := c.fault(l); fault != "" {
-			began := c.spot(op.origin)
-			c.stop(c.finding(config.CheckLifetime, seen, fmt.Sprintf("%s of %s, still in use, %s", l.role(), began, fault), began))
+			c.outlived(l, seen, fault, l.access != Exposes)
 		}
+	}
+}
+
+func (c *Checker) outlived(l *lease, seen Origin, fault string, fatal bool) {
+	if origin := l.operation.origin; fatal || c.isNew(config.CheckLifetime, seen.Site, origin.Site) {
+		began := c.spot(origin)
+		c.raiseOrStop(fatal, c.finding(config.CheckLifetime, seen, fmt.Sprintf("%s of %s, still in use, %s", l.role(), began, fault), began))
 	}
 }
 
@@ -128,18 +134,8 @@ func (c *Checker) frameReturned(frame frameID, seen Origin) {
 	for _, lent := range []*spans[*lease]{&c.written, &c.read} {
 		inFrame := func(l *lease) bool { return l.frame == frame }
 		for found := lent.find(span{0, frame.high}, inFrame); found != nil; found = lent.find(span{0, frame.high}, inFrame) {
-			l := found.value
-			c.takeBack(l)
-			if !c.isNew(config.CheckLifetime, seen.Site, l.operation.origin.Site) {
-				continue
-			}
-			began := c.spot(l.operation.origin)
-			f := c.finding(config.CheckLifetime, seen,
-				fmt.Sprintf("%s of %s, still in use, was a local variable of a function that has returned", l.role(), began), began)
-			if l.access&Writes != 0 {
-				c.stop(f)
-			}
-			c.raise(f)
+			c.takeBack(found.value)
+			c.outlived(found.value, seen, "was a local variable of a function that has returned", found.value.access&Writes != 0)
 		}
 	}
 }

@@ -22,6 +22,8 @@ import (
 const (
 	tagCall  = iota // to the next member: the call
 	tagBlock        // to a block's receiver: its type signature
+	tagFence        // on a window's communicator, to a target: the accesses of an epoch
+	tagComplete
 )
 
 const (
@@ -80,30 +82,31 @@ type expectation struct {
 
 // newMeeting returns nil if the call is not compared, as when a member is of another job, which may not check.
 func (c *Checker) newMeeting(origin Origin, context wire.Context, local, peers *group.Group) *meeting {
-	if !c.checks.Has(config.CheckCollectives) {
+	if !c.checks.Has(config.CheckCollectives) || !c.isWithinJob(local, peers) {
 		return nil
-	}
-	if members := local.Size(); c.Engine.ForeignPeers() > 0 {
-		if local != peers {
-			members += peers.Size()
-		}
-		if len(c.membersOf(local, peers)) < members {
-			return nil
-		}
-	}
-	if c.outbox == nil {
-		c.outbox, c.expected = c.Engine.AttachAutomatic(), map[*expectation]bool{}
 	}
 	m := c.spareMeetings.Get()
 	*m = meeting{checker: c, origin: origin, context: context.On(wire.CheckChannel), open: 1}
 	return m
 }
 
+func (c *Checker) isWithinJob(local, peers *group.Group) bool {
+	members := local.Size()
+	if local != peers {
+		members += peers.Size()
+	}
+	return c.Engine.ForeignPeers() == 0 || len(c.membersOf(local, peers)) == members
+}
+
+// post sends a copy, and never waits.
+func (c *Checker) post(message []byte, to wire.PeerID, envelope wire.Envelope) {
+	_ = c.outbox.Send(datatype.Bytes(message), to, envelope) // a peer that cannot be reached fails the program's own call
+}
+
 func (m *meeting) tell(to wire.PeerID, tag int32, terms terms, data datatype.Buffer) {
 	c := m.checker
 	c.message = append(terms.appendTo(c.message[:0]), c.noteOn(m.origin, data)...)
-	// A peer that cannot be reached fails the collective itself.
-	_ = c.outbox.Send(datatype.Bytes(c.message), to, wire.Envelope{Context: m.context, Source: int32(c.rank()), Tag: tag})
+	c.post(c.message, to, wire.Envelope{Context: m.context, Source: int32(c.rank()), Tag: tag})
 }
 
 func (m *meeting) expect(from wire.PeerID, tag int32, terms terms, data datatype.Buffer) {
@@ -187,7 +190,7 @@ func (x *expectation) compare(terms terms, encoded []byte) {
 		f.Places, lines = append(f.Places, at), append(lines, line)
 	}
 	f.Text = strings.Join(lines, "\n  ")
-	c.disagree(fatal, f)
+	c.raiseOrStop(fatal, f)
 }
 
 // difference returns the first thing in which two calls differ, how to say it of each, and whether they cannot run.
@@ -213,13 +216,6 @@ func opName(handle uint32) string {
 		return named.String()
 	}
 	return "an operation of the program's"
-}
-
-func (c *Checker) disagree(fatal bool, f report.Finding) {
-	if fatal {
-		c.stop(f)
-	}
-	c.raise(f)
 }
 
 // reportUnmet reports the calls that a member had not made when all had finalized.

@@ -52,11 +52,10 @@ func (c observer) Matched(r *p2p.Request, from wire.PeerID, bytes int64, encoded
 	sent, ok := decodeShape(encoded)
 	room, origin := r.Buffer(), c.beginningOf(r)
 	// A message that is too long is an error with no check, and a script's values describe themselves.
-	if !ok || !sent.typed || !c.checks.Has(config.CheckTypes) || bytes > room.Size() || source.IsLabel(origin.Site) {
+	if !ok || !c.checks.Has(config.CheckTypes) || bytes > room.Size() || source.IsLabel(origin.Site) {
 		return
 	}
-	prefix, whole := room.Type.PrefixSignature(bytes)
-	if whole && prefix.Hash == sent.hash || room.Type.Element() == datatype.Packed {
+	if sent.fits(room) {
 		return
 	}
 	if n, ok := decodeNote(encoded); ok && c.isNew(config.CheckTypes, origin.Site, uintptr(n.origin.Offset)) {

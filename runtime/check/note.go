@@ -46,6 +46,15 @@ func (s shape) differs(other shape) bool {
 	return s.bytes >= 0 && other.bytes >= 0 && (s.bytes != other.bytes || s.typed && other.typed && s.hash != other.hash)
 }
 
+// fits says whether the signature is a prefix of a buffer's, which has room for it.
+func (s shape) fits(room datatype.Buffer) bool {
+	if !s.typed || room.Type.Element() == datatype.Packed {
+		return true
+	}
+	prefix, whole := room.Type.PrefixSignature(s.bytes)
+	return whole && prefix.Hash == s.hash
+}
+
 // contentsOf writes a type signature, such as "2 MPI_INT, 1 MPI_DOUBLE".
 func contentsOf(data datatype.Buffer) string {
 	if data.Type == nil || data.Size() == 0 {

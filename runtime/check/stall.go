@@ -12,7 +12,7 @@ import (
 	"tallympi/runtime/pmi/protocol"
 )
 
-// A sender is told that it lacks credit after this many times the hang_patience setting.
+// A sender is told that it lacks credit after this many times the hang_patience setting, and a second at least.
 const creditPatience = 5
 
 // sentry answers the launcher's rounds. See judge.rounds for why they prove a hang.
@@ -72,7 +72,7 @@ func (c *Checker) Stalled(since, now time.Duration) {
 	if still >= longestHold && c.isHolding() {
 		c.Engine.Visit(c.giveUpHolds)
 	}
-	if still >= creditPatience*max(c.settings.HangPatience, holdPatience) && !c.toldOfCredit {
+	if still >= creditPatience*c.settings.HangPatience && still >= time.Second && !c.toldOfCredit {
 		c.explainCredit()
 	}
 }

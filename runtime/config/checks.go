@@ -21,12 +21,15 @@ const (
 	CheckTypes
 	CheckCollectives
 	CheckBuffering
+	CheckConflicts
 
 	AllChecks Checks = 1<<iota - 1
 )
 
 func checkNames() []string {
-	return []string{"leaks", "requests", "modified", "overlap", "lifetime", "bounds", "variables", "types", "collectives", "buffering"}
+	return []string{
+		"leaks", "requests", "modified", "overlap", "lifetime", "bounds", "variables", "types", "collectives", "buffering", "conflicts",
+	}
 }
 
 // Has says whether any of some checks is in the set.

@@ -146,6 +146,9 @@ func (f *File) Mode() Mode { return f.mode }
 // Name returns the name that the file was opened by.
 func (f *File) Name() string { return f.disk.name }
 
+// Comm returns the file's own communicator.
+func (f *File) Comm() *comm.Comm { return f.comm }
+
 // Group returns the ranks that opened the file.
 func (f *File) Group() *group.Group { return f.comm.Group() }
 

@@ -77,6 +77,7 @@ func (w *Window) complete(rank int) error { return w.conclude(rank, true, false)
 
 // conclude waits for this rank's buffers, and if asked, for the targets. It can give their locks back on the way.
 func (w *Window) conclude(rank int, remotely, unlocking bool) (err error) {
+	w.observe(Concluding, rank)
 	memory.Fence()
 	partners := w.partners
 	if rank != AllRanks {
@@ -96,6 +97,16 @@ func (w *Window) conclude(rank int, remotely, unlocking bool) (err error) {
 	}
 	return err
 }
+
+// AwaitResults returns when the results of the accesses to a rank have arrived, and leaves their errors for the epoch's end.
+func (w *Window) AwaitResults(rank int) {
+	if p := w.byRank[rank]; p != nil {
+		w.engine.WaitUntil(idle{p})
+	}
+}
+
+// Partners returns the ranks that the latest Start and Post were given.
+func (w *Window) Partners() (targets, origins []int32) { return w.accessed, w.awaited }
 
 // Fence ends the epoch of all ranks, and begins the next.
 func (w *Window) Fence(asserted Assertion) error {

@@ -103,6 +103,8 @@ const (
 	Unlocked
 	Flushed
 	FlushedLocally
+	// Concluding comes first in each call that completes accesses at this end, and so before any other rank knows of it.
+	Concluding
 )
 
 // AllRanks stands for the target of a call that has no single one.

@@ -143,6 +143,33 @@ static void messages_of_all_sizes(void) {
     }
 }
 
+/* Each epoch sends on, out of the window, what the last one put there. */
+static void windows_are_reused_across_epochs(void) {
+    int *cells, one = 1, old;
+    MPI_Win window;
+    MPI_Request request;
+    OK(MPI_Win_allocate(3 * sizeof *cells, sizeof *cells, MPI_INFO_NULL, WORLD, &cells, &window));
+    cells[0] = cells[1] = cells[2] = 0;
+    OK(MPI_Win_fence(0, window));
+    for (int round = 0; round < 200; round++) {
+        cells[round % 2]++;
+        OK(MPI_Put(&cells[round % 2], 1, MPI_INT, OTHER, 1 - round % 2, 1, MPI_INT, window));
+        OK(MPI_Accumulate(&one, 1, MPI_INT, 0, 2, 1, MPI_INT, MPI_SUM, window));
+        OK(MPI_Win_fence(0, window));
+    }
+    CHECK_EQ(cells[0], 200);
+    OK(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window));
+    OK(MPI_Rget(&old, 1, MPI_INT, 0, 2, 1, MPI_INT, window, &request));
+    OK(MPI_Wait(&request, NOWHERE));
+    old++;
+    OK(MPI_Put(&old, 1, MPI_INT, 0, 2, 1, MPI_INT, window));
+    OK(MPI_Win_flush(0, window));
+    OK(MPI_Fetch_and_op(&one, &old, MPI_INT, 0, 2, MPI_SUM, window));
+    OK(MPI_Win_unlock(0, window));
+    CHECK(old == 401 || old == 403);
+    OK(MPI_Win_free(&window));
+}
+
 static const struct test_case cases[] = {
     CASE(slow),
     CASE(columns_interleave),
@@ -154,6 +181,7 @@ static const struct test_case cases[] = {
     CASE(the_buffer_is_the_callers),
     CASE(persistent_collectives_start_in_any_order),
     CASE(messages_of_all_sizes),
+    CASE(windows_are_reused_across_epochs),
 };
 
 int main(int argc, char **argv) { return RUN_CASES(argc, argv, cases); }
