@@ -216,6 +216,3 @@ func (x *exchange) collect(request **p2p.Request) bool {
 }
 
 func (x *exchange) fail(err error) { x.err = cmp.Or(x.err, err) }
-
-// Buffers implements check.Borrower.
-func (x *exchange) Buffers() []datatype.Buffer { return []datatype.Buffer{x.transfer.buffer} }
