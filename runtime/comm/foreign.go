@@ -69,6 +69,9 @@ func (r *Registry) hopeless(wanted wire.Envelope) (err error) {
 	if wanted.Context.Channel() == wire.CollectiveChannel {
 		senders = c.Team().Senders(wanted.Tag)
 	}
+	if senders == nil {
+		return nil
+	}
 	if source := int(wanted.Source); source != wire.AnySource {
 		if source < 0 || source >= senders.Size() || !r.isForeign(senders.Peer(source)) {
 			return nil

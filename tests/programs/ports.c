@@ -188,6 +188,29 @@ static void names(void) {
     close_port();
 }
 
+static void converse(MPI_Comm other) {
+    int size, sent[8], heard[8];
+    OK(MPI_Comm_remote_size(other, &size));
+    for (int rank = 0; rank < size; rank++) sent[rank] = 10 * world_rank() + rank;
+    OK(MPI_Alltoall(sent, 1, MPI_INT, heard, 1, MPI_INT, other));
+    for (int rank = 0; rank < size; rank++) CHECK_EQ(heard[rank], 10 * rank + world_rank());
+    if (world_rank() == 0) printf("%d met %d\n", world_size(), size);
+    OK(MPI_Comm_disconnect(&other));
+}
+
+static void serve_by_name(void) {
+    open_port();
+    if (world_rank() == 0) OK(MPI_Publish_name("service", MPI_INFO_NULL, port));
+    converse(accept_one());
+}
+
+static void visit_by_name(void) {
+    MPI_Comm server;
+    while (world_rank() == 0 && MPI_Lookup_name("service", MPI_INFO_NULL, port) != MPI_SUCCESS) usleep(10000);
+    OK(MPI_Comm_connect(port, MPI_INFO_NULL, 0, WORLD, &server));
+    converse(server);
+}
+
 enum { INHERITED = 100 };
 
 static void join_inherited(void) {
@@ -217,7 +240,7 @@ static void join(void) {
 static const struct test_case cases[] = {
     CASE(many_clients), CASE(client_dies), CASE(clients_stall_in_the_queue), CASE(refusals), CASE(names), CASE(join),
     CASE(visit), CASE(die_once_connected), CASE(stop_while_waiting), CASE(be_refused), CASE(give_up), CASE(publish_and_die),
-    CASE(join_inherited),
+    CASE(join_inherited), CASE(serve_by_name), CASE(visit_by_name),
 };
 
 int main(int argc, char **argv) { return RUN_CASES(argc, argv, cases); }
