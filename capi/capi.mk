@@ -1,6 +1,6 @@
 # The generator, the headers and libtally.so.
 
-LIBRARY_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fexceptions -fno-semantic-interposition -fno-strict-aliasing $(WARNINGS) $(CFLAGS) \
+LIBRARY_CFLAGS = -std=gnu11 -D_GNU_SOURCE -fPIC -fexceptions -fno-semantic-interposition -fno-strict-aliasing -fopenmp-simd $(WARNINGS) $(CFLAGS) \
 	-Iinclude -Icapi/bridge -Icapi/c -I$(GENERATED) -MMD -MP
 
 .PHONY: lib generate check-generated

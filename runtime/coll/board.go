@@ -55,6 +55,9 @@ func mastheadBytes() int64 { return memory.RoundUp(memory.SizeOf[masthead](), me
 
 func boardBytes(ranks int) int64 { return mastheadBytes() + int64(ranks)*memory.SizeOf[column]() }
 
+// terms are what a board's owner finds of its host, for all ranks to go by.
+type terms struct{ crowded, oneCopy bool }
+
 // board is one rank's view.
 type board struct {
 	Seat
@@ -63,17 +66,14 @@ type board struct {
 	rank    int
 	others  int // how many
 
-	stalled     bool
-	nextBin     int
-	binStamps   [binsPerColumn]uint64
-	binsTouched bool
+	stalled bool
 
 	// For the exchange whose turn it is.
 	totals [maxBoardRanks]int64
 	folder
 
-	region  memory.Region
-	crowded bool
+	region memory.Region
+	terms
 }
 
 func stampOf(turn uint64, piece int64) uint64 { return turn<<PieceBits + uint64(piece) }
@@ -116,9 +116,9 @@ func (b *board) reserve(piece, bytes int64) (room []byte, ok bool) {
 
 func (b *board) takeBin(stamp uint64) []byte {
 	bins, bin := &b.columns[b.rank].bins, b.nextBin
-	if !b.binsTouched {
+	if b.binsTouched == 0 {
 		memory.Touch(memory.BytesOf(&b.columns[b.rank]))
-		b.binsTouched = true
+		b.binsTouched = 1
 	}
 	b.binStamps[bin], b.nextBin = stamp, (bin+1)%binsPerColumn
 	return bins[bin][:]

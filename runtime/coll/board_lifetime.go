@@ -23,8 +23,8 @@ type opening struct {
 	team  *Team
 	board *board
 	offer struct {
-		offset  int64 // in rank 0's segment, or 0 for none
-		crowded bool
+		offset int64 // in rank 0's segment, or 0 for none
+		terms
 	}
 	mapped [maxBoardRanks]bool
 }
@@ -66,7 +66,8 @@ func (o *opening) allocate() {
 	region, err := shared.engine.Segment().Alloc(boardBytes(o.team.size), ledger.Collectives)
 	if err == nil { // or else messages go on serving
 		o.board = o.team.newBoard(region)
-		o.offer.offset, o.offer.crowded = region.Offset, shared.engine.Crowded()
+		o.offer.offset = region.Offset
+		o.offer.terms = terms{shared.engine.Crowded(), shared.engine.CopiesOnce(o.team.local.Peer(1))}
 	}
 }
 
@@ -87,7 +88,7 @@ func (t *Team) adoptBoard() {
 	switch b := o.board; {
 	case !slices.Contains(o.mapped[:o.team.size], false):
 		memory.Touch(memory.BytesOf(&b.columns[b.rank])[:postsPerColumn*postBytes&^(memory.PageSize()-1)])
-		b.crowded, o.team.board, t.settled = o.offer.crowded, b, true
+		b.terms, o.team.board, t.settled = o.offer.terms, b, true
 	case b != nil:
 		t.shared.free(b)
 	}
@@ -104,6 +105,7 @@ func (t *Team) newBoard(region memory.Region) *board {
 	b.Seat = Seat{
 		head: memory.As[masthead](region.Bytes), firstColumn: &b.columns[0],
 		turn: 1, floor: stampOf(1, 0), place: int32(t.rank), ranks: int32(t.size),
+		part: int64(binBytes/b.others) &^ (cacheLine - 1), mostReduced: min(ShortReduction, allReadAll/int64(t.size)),
 	}
 	merges := b.merges[:0]
 	orderOf(t.size).merges(func(m merge) {

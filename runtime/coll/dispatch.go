@@ -47,14 +47,9 @@ func (p plan) reduction(c *Call) {
 	if c.InPlace {
 		send = c.Recv
 	}
-	if c.Kind == ReduceScatter {
-		p.scatteredReduction(c, send)
-		return
-	}
-	if send.Size() == 0 {
-		return
-	}
 	switch c.Kind {
+	case ReduceScatter:
+		p.scatteredReduction(c, send)
 	case Reduce:
 		p.reduce(send, c.Recv, c.Root)
 	case Allreduce:

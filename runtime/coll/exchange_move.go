@@ -24,13 +24,12 @@ func (x *exchange) reads(recv blocks) { x.recv, x.wanted = recv, 1 }
 
 // unitFor returns the bytes of a block that go in each piece.
 func (x *exchange) unitFor(total int64) int64 {
-	const leastPiece = 4 * kib
 	unit := int64(binBytes)
 	if x.root != everyone && !x.crowded { // readers idle until the first piece arrives
-		unit = min(unit, max(leastPiece, total/binsPerColumn&^(leastPiece-1)))
+		unit = min(unit, max(LeastPiece, total/binsPerColumn&^(LeastPiece-1)))
 	}
-	if x.personal && x.others > 1 {
-		unit = int64(binBytes/uint32(x.others)) &^ (cacheLine - 1)
+	if x.personal {
+		unit = min(unit, x.part)
 	}
 	return unit
 }

@@ -227,7 +227,7 @@ func (t *trial) blocks(ranks []int, length func(rank int) int64) *image {
 }
 
 func (t *trial) movement() {
-	t.call.Varying = t.varying
+	t.call.Varying = t.varying && (t.call.Kind == Gather || t.call.Kind == Scatter)
 	switch kind := t.call.Kind; {
 	case kind == Barrier || kind.Rooted() && t.call.Root == wire.ProcNull:
 	case kind == Bcast && t.me == t.root:

@@ -29,7 +29,13 @@ type rules struct {
 	scan          []rule[scanAlgorithm]
 }
 
-const kib = 1 << 10
+const (
+	kib = 1 << 10
+	// allReadAll is how much a rank may as well read from all the others, to spare a second meeting.
+	allReadAll = 16 * kib
+	// copiedOnce is the size from which a message is not buffered, so that its receiver can take it from its sender.
+	copiedOnce = 64*kib + 1
+)
 
 func defaultRules() rules {
 	return rules{
@@ -40,6 +46,7 @@ func defaultRules() rules {
 			{use: barrierDissemination},
 		},
 		bcast: []rule[bcastAlgorithm]{
+			{needs: onBoard | oneCopy, maxRanks: 2, minBytes: copiedOnce, use: bcastBinomial},
 			{needs: onBoard, use: bcastBoard},
 			{needs: inter, use: bcastInter},
 			{needs: spread, use: bcastLeaders},
@@ -49,16 +56,19 @@ func defaultRules() rules {
 			{use: bcastShares},
 		},
 		gather: []rule[gatherAlgorithm]{
+			{needs: onBoard | oneCopy, minBytes: copiedOnce, use: gatherDirect},
 			{needs: onBoard, use: gatherBoard},
 			{needs: equalBlocks, minRanks: 16, maxBytes: 2 * kib, use: gatherBinomial},
 			{use: gatherDirect},
 		},
 		scatter: []rule[scatterAlgorithm]{
+			{needs: onBoard | oneCopy, minBytes: copiedOnce, use: scatterDirect},
 			{needs: onBoard | equalBlocks, use: scatterBoard},
 			{needs: equalBlocks, minRanks: 16, maxBytes: 2 * kib, use: scatterBinomial},
 			{use: scatterDirect},
 		},
 		allgather: []rule[allgatherAlgorithm]{
+			{needs: onBoard | oneCopy, maxRanks: 2, minBytes: copiedOnce, use: allgatherDirect},
 			{needs: onBoard, use: allgatherBoard},
 			{needs: inter, use: allgatherDirect},
 			{needs: spread | consecutive | equalBlocks, use: allgatherLeaders},
@@ -67,6 +77,8 @@ func defaultRules() rules {
 			{use: allgatherRing},
 		},
 		alltoall: []rule[alltoallAlgorithm]{
+			{needs: onBoard | equalBlocks | inPlace, use: alltoallBoard},
+			{needs: onBoard | oneCopy, minBytes: copiedOnce, use: alltoallDirect},
 			{needs: onBoard | equalBlocks, use: alltoallBoard},
 			{needs: inter, use: alltoallDirect},
 			{needs: equalBlocks, minRanks: 16, maxBytes: 256, use: alltoallBruck},
@@ -85,8 +97,7 @@ func defaultRules() rules {
 		},
 		allreduce: []rule[allreduceAlgorithm]{
 			{needs: onBoard | plainType, maxRanks: 2, use: allreduceBoard},
-			{needs: onBoard | plainType, maxRanks: 8, maxBytes: 2 * kib, use: allreduceBoard},
-			{needs: onBoard | plainType, maxBytes: MaxLaneReduction, use: allreduceBoard},
+			{needs: onBoard | plainType, maxTotal: allReadAll, use: allreduceBoard},
 			{needs: onBoard | plainType, use: allreduceBoardShares},
 			{needs: inter, use: allreduceInter},
 			{needs: spread | regroupable, use: allreduceLeaders},

@@ -79,6 +79,9 @@ func (t *Team) schedule(c *Call, form form) (*schedule, error) {
 
 func (s *schedule) plan() {
 	t := s.team
+	if t.isEmpty(&s.call) {
+		return
+	}
 	if !t.settled && s.form != persistent {
 		t.considerBoard(s)
 	}
@@ -98,4 +101,15 @@ func (s *schedule) planInTurn() bool {
 		s.next = len(s.steps)
 	}
 	return true
+}
+
+// isEmpty says whether all ranks know that a call moves no data. It then takes neither a tag nor a turn.
+func (t *Team) isEmpty(c *Call) bool {
+	switch {
+	case c.Kind == Barrier || c.Kind >= NeighborAllgather || c.Varying || c.RecvLayout.Counts != nil || t.isInter():
+		return false
+	case c.Kind == Gather && c.Root != t.rank, c.Kind == Scatter && c.Root == t.rank:
+		return c.Send.Size() == 0
+	}
+	return c.Recv.Size() == 0
 }

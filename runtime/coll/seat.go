@@ -2,7 +2,7 @@ package coll
 
 import "tallympi/runtime/transport"
 
-// What the express lane must know to take a turn on a board. It does so for a blocking call that fits in one post,
+// What the express lane must know to take a turn on a board. It does so for a blocking call that fits in one piece,
 // just as an exchange would, so the other ranks cannot tell. If it gives up, an exchange finds its post and goes on.
 const (
 	// PieceBits of a stamp count pieces, which is enough for 2 TiB from each rank.
@@ -11,8 +11,10 @@ const (
 	TurnStride = 9
 	// Epoch is the number of turns after which old stamps are brought up to date.
 	Epoch = 1 << 30
-	// MaxLaneReduction is a size in bytes up to which the rules have every reduction post its data whole.
-	MaxLaneReduction = 256
+	// LeastPiece is a size that is never cut.
+	LeastPiece = 8 * kib
+	// ShortReduction bounds Seat.mostReduced.
+	ShortReduction = 4 * kib
 
 	lanePolls = 200 // a few microseconds, for which the engine stands still
 )
@@ -24,6 +26,12 @@ type Seat struct {
 
 	issued, turn uint64 // the last turn that was given out, and the one that is on
 	floor        uint64 // no cursor is below this
+
+	binStamps            [binsPerColumn]uint64
+	nextBin, binsTouched uint32
+
+	part        int64 // the most that a piece can hold for each other rank
+	mostReduced int64 // the rules have reductions of up to so many bytes post their data whole
 
 	place, ranks int32
 	polls        int32  // for which the lane may wait

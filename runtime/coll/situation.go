@@ -15,6 +15,7 @@ const (
 	consecutive // each host of a spread team has a run of ranks
 	powerOfTwo  // the number of ranks
 	onBoard     // the team has a board, and the call keeps its place in line: a persistent one does not
+	oneCopy     // the board's ranks copy a long message once, not twice
 	equalBlocks // the call is not a v or w form
 	inPlace     // an Alltoall overwrites its input
 	divisible   // a reduction has an item for each rank
@@ -40,26 +41,28 @@ type situation struct {
 type rule[Algorithm any] struct {
 	needs              trait
 	minRanks, maxRanks int
-	maxBytes           int64
-	maxShare           int64 // of the bytes, for each rank
+	minBytes, maxBytes int64
+	maxShare, maxTotal int64 // of the bytes divided by the ranks, and multiplied by them
 	use                Algorithm
 }
 
 // pick returns the algorithm of the first rule that fits. The last must fit everything.
 func pick[Algorithm any](rules []rule[Algorithm], at situation) Algorithm {
+	ranks := int64(at.ranks)
 	for i := 0; ; i++ {
 		r := &rules[i]
-		if r.needs&^at.traits == 0 && at.ranks >= r.minRanks &&
-			(r.maxRanks == 0 || at.ranks <= r.maxRanks) && (r.maxBytes == 0 || at.bytes <= r.maxBytes) &&
-			(r.maxShare == 0 || at.bytes <= r.maxShare*int64(at.ranks)) {
+		if r.needs&^at.traits == 0 && at.ranks >= r.minRanks && at.bytes >= r.minBytes && within(ranks, int64(r.maxRanks)) &&
+			within(at.bytes, r.maxBytes) && within(at.bytes, r.maxShare*ranks) && within(at.bytes*ranks, r.maxTotal) {
 			return r.use
 		}
 	}
 }
 
+func within(value, limit int64) bool { return limit == 0 || value <= limit }
+
 func (p plan) situation(bytes int64, traits trait) situation {
 	if p.board != nil && p.s.form != persistent {
-		traits |= onBoard
+		traits |= onBoard | oneCopy.when(p.board.oneCopy)
 	}
 	return situation{traits | p.traits, p.size, bytes}
 }

@@ -40,6 +40,12 @@ func (p *peer) prefersKernel(bytes int64) bool {
 	return e.kernel == kernelAlways
 }
 
+// CopiesOnce says whether the kernel would copy a long message from a peer that has a link.
+func (e *Engine) CopiesOnce(id wire.PeerID) bool {
+	p := e.peer(id)
+	return p.local != nil && p.local.Ready() && p.prefersKernel(leastByKernel)
+}
+
 // origin is a sender's memory, as its receiver can read it: mapped, or else through the kernel.
 type origin struct {
 	view    []byte

@@ -5,7 +5,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { MOST = 16, LONG = 100000 };
+enum { MOST = 16, LONG = 15000 };
 
 static int out[LONG], in[LONG];
 
@@ -71,7 +71,7 @@ static void sizes(void) {
     MPI_Comm comm;
     OK(MPI_Comm_dup(WORLD, &comm));
     for (int round = 0; round < 10; round++) disagree(comm, 1, 10);
-    disagree(comm, 3, LONG); /* in shared memory by now, where ranks may even choose different algorithms */
+    disagree(comm, 3, LONG); /* on a board by now, where ranks may even cut the data differently */
     OK(MPI_Comm_free(&comm));
 }
 

@@ -1,0 +1,116 @@
+/* Blocking collectives at the sizes where the way of doing them changes. Ranks come late at random, and some
+ * use the nonblocking form, so that the express lane and the runtime meet in every combination. */
+#include <fenv.h>
+#include <math.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#include "check.h"
+
+#define WORLD MPI_COMM_WORLD
+
+enum { MOST_RANKS = 8, LONGEST = 70000, GUARD = 0x5a };
+
+static const int sizes[] = {0, 1, 8, 16, 32, 33, 224, 448, 449, 2048, 3272, 3280, 4096, 4104, 8192, 8193, 16384, 16385, 32768, 32769, LONGEST};
+static unsigned char out[MOST_RANKS * LONGEST], in[MOST_RANKS * LONGEST + 1];
+static int rank, size, calls;
+static unsigned seed;
+
+#define RUN(blocking, nonblocking, ...)                                   \
+    do {                                                                  \
+        MPI_Request request = MPI_REQUEST_NULL;                           \
+        if (rand_r(&seed) % 16 == 0) usleep(50);                          \
+        if (rand_r(&seed) % 4) OK(MPI_##blocking(__VA_ARGS__, WORLD));    \
+        else OK(MPI_##nonblocking(__VA_ARGS__, WORLD, &request));         \
+        OK(MPI_Wait(&request, MPI_STATUS_IGNORE));                        \
+    } while (0)
+
+static unsigned char byte_of(int owner, int at) { return at % 251 + 7 * owner + calls; }
+
+static void prepare(int bytes) {
+    calls++;
+    for (int i = 0; i < size * bytes; i++) out[i] = byte_of(rank, i);
+    memset(in, GUARD, size * bytes + 1);
+}
+
+/* The blocks come from the ranks from the first on, each of which took its own from the same place. */
+static void check_blocks(int bytes, int blocks, int first, int place) {
+    for (int block = 0; block < blocks; block++)
+        for (int i = 0; i < bytes; i++) CHECK_EQ(in[block * bytes + i], byte_of(first + block, place * bytes + i));
+    CHECK_EQ(in[blocks * bytes], GUARD);
+    prepare(bytes);
+}
+
+static void move(int bytes, int root) {
+    prepare(bytes);
+    RUN(Bcast, Ibcast, rank == root ? out : in, bytes, MPI_BYTE, root);
+    check_blocks(bytes, rank != root, root, 0);
+    RUN(Gather, Igather, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, root);
+    check_blocks(bytes, rank == root ? size : 0, 0, 0);
+    RUN(Scatter, Iscatter, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE, root);
+    check_blocks(bytes, 1, root, rank);
+    RUN(Allgather, Iallgather, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE);
+    check_blocks(bytes, size, 0, 0);
+    RUN(Alltoall, Ialltoall, out, bytes, MPI_BYTE, in, bytes, MPI_BYTE);
+    check_blocks(bytes, size, 0, rank);
+}
+
+/* Random bits, with some zeros of either sign, and at times some NaNs, in place of floating-point numbers. */
+static void fill_operands(int count, MPI_Datatype type) {
+    int with_nans = ++calls % 3 == 0;
+    for (int i = 0; i < count; i++) {
+        int draw = rand_r(&seed);
+        double value = draw % 5 == 0 ? copysign(0, draw % 2 - 0.5) : with_nans && draw % 7 == 0 ? nan(rank % 2 ? "1" : "2") : 1e9 / draw - 2;
+        if (type == MPI_DOUBLE) memcpy(out + 8 * i, &value, 8);
+        else if (type == MPI_FLOAT) memcpy(out + 4 * i, &(float){value}, 4);
+        else memcpy(out + 8 * i, &(uint64_t){draw * 0x9e3779b97f4a7c15}, 8);
+    }
+}
+
+/* A persistent call uses neither the lane nor shared memory, and must give the same bits. */
+static void reduce(int bytes, int root, MPI_Datatype type, MPI_Op op) {
+    static unsigned char want[LONGEST];
+    MPI_Request reference;
+    int item;
+    OK(MPI_Type_size(type, &item));
+    int count = bytes / item;
+    fill_operands(count, type);
+    OK(MPI_Allreduce_init(out, want, count, type, op, WORLD, MPI_INFO_NULL, &reference));
+    OK(MPI_Start(&reference));
+    OK(MPI_Wait(&reference, MPI_STATUS_IGNORE));
+    OK(MPI_Request_free(&reference));
+
+    fesetround(calls % 5 == rank ? FE_UPWARD : FE_TONEAREST);
+    memcpy(in, out, count * item), in[count * item] = GUARD;
+    RUN(Allreduce, Iallreduce, calls % 2 ? MPI_IN_PLACE : out, in, count, type, op);
+    CHECK(memcmp(in, want, count * item) == 0 && in[count * item] == GUARD);
+    memset(in, 0, count * item);
+    RUN(Reduce, Ireduce, out, in, count, type, op, root);
+    CHECK(rank != root || memcmp(in, want, count * item) == 0);
+    fesetround(FE_TONEAREST);
+}
+
+static void every_size(void) {
+    MPI_Datatype types[] = {MPI_DOUBLE, MPI_FLOAT, MPI_INT, MPI_LONG, MPI_UNSIGNED};
+    MPI_Op ops[] = {MPI_SUM, MPI_MIN, MPI_MAX};
+    seed = rank = world_rank(), size = world_size();
+    for (int i = 0; i < 16; i++) OK(MPI_Barrier(WORLD));
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        for (int root = 0; root < 3; root++) move(sizes[i], (i + root) % size);
+        for (int pair = 0; pair < 15; pair++) reduce(sizes[i], pair % size, types[pair % 5], ops[pair % 3]);
+    }
+}
+
+/* A root may run ahead only as far as the others have read. */
+static void running_ahead(void) {
+    for (int call = 0; call < 200; call++) {
+        int data[200] = {[199] = world_rank() ? 0 : call};
+        if (call % 100 == 0 && world_rank() == 1) usleep(2000);
+        OK(MPI_Bcast(call < 100 ? data + 199 : data, call < 100 ? 1 : 200, MPI_INT, 0, WORLD));
+        CHECK_EQ(data[199], call);
+    }
+}
+
+static const struct test_case cases[] = {CASE(every_size), CASE(running_ahead)};
+
+int main(int argc, char **argv) { return RUN_CASES(argc, argv, cases); }
