@@ -76,7 +76,7 @@ func callMpiCompareAndSwap(c *call) error {
 	if err != nil {
 		return err
 	}
-	a6, err := wins.get(c.handle(6))
+	a6, err := wins.find(c.handle(6))
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func callMpiFetchAndOp(c *call) error {
 	if err != nil {
 		return err
 	}
-	a6, err := wins.get(c.handle(6))
+	a6, err := wins.find(c.handle(6))
 	if err != nil {
 		return err
 	}

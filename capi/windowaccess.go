@@ -61,7 +61,7 @@ func mpiRgetAccumulate(origin rawBuffer, result datatype.Buffer, rank int, at, c
 	return w.Request(&a)
 }
 
-func mpiFetchAndOp(origin, result unsafe.Pointer, t *entry[datatype.Type], rank int, at int64, o *op.Op, w *rma.Window) error {
+func mpiFetchAndOp(origin, result unsafe.Pointer, t *entry[datatype.Type], rank int, at int64, o *op.Op, on *entry[rma.Window]) error {
 	if !t.object.Predefined() {
 		return mpierr.New(mpierr.Type, "the call takes only predefined types, not %v; use MPI_Get_accumulate", t.object)
 	}
@@ -69,10 +69,10 @@ func mpiFetchAndOp(origin, result unsafe.Pointer, t *entry[datatype.Type], rank 
 	if err != nil {
 		return err
 	}
-	return mpiGetAccumulate(rawBuffer{origin, 1, t.handle}, into, rank, at, 1, t.object, o, w)
+	return mpiGetAccumulate(rawBuffer{origin, 1, t.handle}, into, rank, at, 1, t.object, o, taught(on))
 }
 
-func mpiCompareAndSwap(origin, compare, result unsafe.Pointer, t *datatype.Type, rank int, at int64, w *rma.Window) error {
+func mpiCompareAndSwap(origin, compare, result unsafe.Pointer, t *datatype.Type, rank int, at int64, on *entry[rma.Window]) error {
 	a := rma.Access{Kind: rma.CompareAndSwap, Rank: rank, Displacement: at, Count: 1, Type: t}
 	var bad [3]error
 	a.Origin, bad[0] = bufferOf(origin, 1, t)
@@ -81,7 +81,7 @@ func mpiCompareAndSwap(origin, compare, result unsafe.Pointer, t *datatype.Type,
 	if err := cmp.Or(bad[:]...); err != nil {
 		return err
 	}
-	return w.Do(&a)
+	return taught(on).Do(&a)
 }
 
 func mpiWinFence(asserted rma.Assertion, w *rma.Window) error { return w.Fence(asserted) }

@@ -44,6 +44,60 @@ LANE bool lane_get(void *origin, MPI_Count count, MPI_Datatype type, int rank, M
     return target;
 }
 
+/* Takes the target's spin lock for a valid access to one integer of 4 or 8 bytes. Returns the lock, or NULL. */
+LANE uint32_t *begin_update(void *result, MPI_Datatype type, int rank, MPI_Aint displacement, MPI_Win handle,
+                            uint8_t **cell, int64_t *bytes) {
+    if (!(*cell = reach(result, 1, type, rank, displacement, 1, type, handle, bytes))) return NULL;
+    const struct lane *lane = tally_process.lane;
+    uint8_t format = lane->item_formats[(uint8_t)(uintptr_t)type];
+    if (format != FORMAT_INT32 && format != FORMAT_INT64 && format != FORMAT_UINT32 && format != FORMAT_UINT64) return NULL;
+    uint32_t *updating = known_window(lane, handle, rank)->targets[rank].updating;
+    return __sync_bool_compare_and_swap(updating, 0, 1) ? updating : NULL;
+}
+
+LANE uint64_t load_integer(const void *from, int64_t bytes) {
+    uint32_t narrow;
+    uint64_t wide;
+    return bytes == 4 ? (memcpy(&narrow, from, 4), narrow) : (memcpy(&wide, from, 8), wide);
+}
+
+LANE void store_integer(void *to, uint64_t value, int64_t bytes) {
+    if (bytes == 4) memcpy(to, &(uint32_t){(uint32_t)value}, 4);
+    else memcpy(to, &value, 8);
+}
+
+LANE bool is_address(const void *buffer) { return (uintptr_t)buffer > (uintptr_t)MPI_IN_PLACE; }
+
+LANE bool lane_fetch_and_op(const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint displacement,
+                            MPI_Op op, MPI_Win handle, const void *site) {
+    (void)site;
+    uint8_t *cell;
+    int64_t bytes;
+    if (op != MPI_NO_OP && !((op == MPI_SUM || op == MPI_REPLACE) && is_address(origin))) return false;
+    uint32_t *updating = begin_update(result, type, rank, displacement, handle, &cell, &bytes);
+    if (!updating) return false;
+    uint64_t old = load_integer(cell, bytes);
+    if (op != MPI_NO_OP) store_integer(cell, load_integer(origin, bytes) + (op == MPI_SUM ? old : 0), bytes);
+    STORE(updating, 0);
+    store_integer(result, old, bytes);
+    return true;
+}
+
+LANE bool lane_compare_and_swap(const void *origin, const void *compare, void *result, MPI_Datatype type, int rank,
+                                MPI_Aint displacement, MPI_Win handle, const void *site) {
+    (void)site;
+    uint8_t *cell;
+    int64_t bytes;
+    if (!is_address(origin) || !is_address(compare)) return false;
+    uint32_t *updating = begin_update(result, type, rank, displacement, handle, &cell, &bytes);
+    if (!updating) return false;
+    uint64_t old = load_integer(cell, bytes);
+    if (old == load_integer(compare, bytes)) store_integer(cell, load_integer(origin, bytes), bytes);
+    STORE(updating, 0);
+    store_integer(result, old, bytes);
+    return true;
+}
+
 LANE bool lane_win_flush_local(int rank, MPI_Win handle, const void *site) {
     (void)site;
     struct state *window = known_window(open_lane(), handle, rank);

@@ -43,6 +43,8 @@ var constants = []struct {
 	{"FORMAT_INT64", datatype.FormatInt64},
 	{"FORMAT_FLOAT32", datatype.FormatFloat32},
 	{"FORMAT_FLOAT64", datatype.FormatFloat64},
+	{"FORMAT_UINT32", datatype.FormatUint32},
+	{"FORMAT_UINT64", datatype.FormatUint64},
 	{"CACHED_WINDOWS", rma.CachedWindows},
 	{"FLUSHES_PER_BREATH", rma.FlushesPerBreath},
 	{"OPEN_PASSIVE", rma.OpenPassive},

@@ -36,12 +36,13 @@ type State struct {
 
 // Target is one rank's part of a window.
 type Target struct {
-	Address int64 // in this process, or 0 if it is not mapped here
-	Bytes   int64
-	Unit    int64
-	Open    Opening // for this target alone
-	held    lockMode
-	_       [6]uint8
+	Address  int64 // in this process, or 0 if it is not mapped here
+	Bytes    int64
+	Unit     int64
+	Updating *uint32 // of its control
+	Open     Opening // for this target alone
+	held     lockMode
+	_        [6]uint8
 }
 
 // Opening says which kind of epoch allows an access.

@@ -71,6 +71,9 @@ func (w *Window) share(parent *comm.Comm, near bool) error {
 	}
 	if near {
 		w.controls = memory.AsSlice[control](region)[:size]
+		for other := range w.targets {
+			w.targets[other].Updating = &w.controls[other].Updating
+		}
 	}
 	return nil
 }

@@ -16,6 +16,6 @@ func Realm(user string) string {
 	}
 	network, _ := os.Readlink("/proc/self/ns/net")
 	hash := fnv.New64a()
-	_, _ = fmt.Fprint(hash, boot, network, user)
+	_, _ = fmt.Fprint(hash, string(boot), network, user)
 	return fmt.Sprintf("%016x", hash.Sum64())
 }

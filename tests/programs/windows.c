@@ -109,6 +109,13 @@ static void atomics_and_requests(void) {
         OK(MPI_Raccumulate(block, 3, MPI_LONG, AT(w, next, 20), 3, MPI_LONG, MPI_SUM, w.handle, &requests[1]));
         OK(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
         OK(MPI_Win_flush_all(w.handle));
+        int minus = -1, nine = 9, seen[4];
+        OK(MPI_Fetch_and_op(&minus, &seen[0], MPI_INT, AT(w, next, 30), MPI_REPLACE, w.handle));
+        OK(MPI_Fetch_and_op(&nine, &seen[1], MPI_INT, AT(w, next, 30), MPI_SUM, w.handle));
+        OK(MPI_Compare_and_swap(&minus, &nine, &seen[2], MPI_INT, AT(w, next, 30), w.handle));
+        OK(MPI_Fetch_and_op(NULL, &seen[3], MPI_INT, AT(w, next, 30), MPI_NO_OP, w.handle));
+        OK(MPI_Win_flush_local_all(w.handle));
+        CHECK(seen[0] == 0 && seen[1] == -1 && seen[2] == 8 && seen[3] == 8);
         OK(MPI_Rget(&block[0], 1, MPI_LONG, AT(w, next, 12), 1, MPI_LONG, w.handle, &requests[0]));
         OK(MPI_Rget_accumulate(NULL, 0, MPI_DATATYPE_NULL, &block[2], 1, MPI_LONG, AT(w, next, 20), 1, MPI_LONG, MPI_NO_OP,
                                w.handle, &requests[1]));
@@ -119,6 +126,7 @@ static void atomics_and_requests(void) {
         OK(MPI_Allreduce(MPI_IN_PLACE, &winners, 1, MPI_LONG, MPI_SUM, WORLD));
         OK(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, MPI_SUM, WORLD));
         CHECK_EQ(winners, 1);
+        CHECK_EQ(w.cells[30], 8);
         CHECK_EQ(sum, 50L * size * (50 * size - 1) / 2);
     }
 }

@@ -69,7 +69,7 @@ func interfaces() (all []nic, err error) {
 			return nil, err
 		}
 		for _, text := range addresses {
-			if subnet, err := netip.ParsePrefix(text.String()); err == nil && !(subnet.Addr().Is6() && subnet.Addr().IsLinkLocalUnicast()) {
+			if subnet, err := netip.ParsePrefix(text.String()); err == nil && (subnet.Addr().Is4() || !subnet.Addr().IsLinkLocalUnicast()) {
 				all = append(all, nic{device.Name, subnet})
 			}
 		}
