@@ -29,6 +29,7 @@ type Settings struct {
 	TCPExclude       []string
 	TCPTimeout       time.Duration
 	DropIn           bool
+	KillDelay        time.Duration
 	Hostfile         string
 	Launcher         string
 	SSH              string
@@ -81,6 +82,8 @@ func (s *Settings) Table() []Setting {
 			"How long another host may leave TCP unanswered before it counts as dead. Less than 2s counts as 2s."},
 		{"drop_in", "on", boolean(&s.DropIn),
 			"Have mpiexec give Tally MPI to programs that were built against MPICH, Intel MPI or Open MPI."},
+		{"kill_delay", "1s", duration(&s.KillDelay),
+			"How long ranks have to act on the signal that ends a job, before mpiexec kills them."},
 		{"hostfile", "", text(&s.Hostfile, "a file"),
 			"The hosts for a job that names none, and for spawning from a job of one."},
 		{"launcher", "auto", choice(&s.Launcher, "auto", "ssh", "slurm"),

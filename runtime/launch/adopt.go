@@ -16,7 +16,6 @@ const parentSocket = 3
 // parent is a program that was started with no launcher, and has started us in order to spawn.
 type parent struct {
 	session *session
-	pid     int
 	socket  *os.File
 	server  *server.Server
 }
@@ -28,7 +27,7 @@ func Adopt(options Options) (int, error) {
 		return 0, err
 	}
 	unix.CloseOnExec(parentSocket)
-	p := &parent{session: s, pid: os.Getppid(), socket: os.NewFile(parentSocket, "parent")}
+	p := &parent{session: s, socket: os.NewFile(parentSocket, "parent")}
 	p.server = server.New(server.Job{AppNums: []int{0}, Hosts: []int32{0}}, p)
 	s.parent, s.jobCount = p, 1
 	go p.listen()
@@ -43,7 +42,8 @@ func (p *parent) listen() {
 			return
 		}
 		p.session.later.Push(func() {
-			if p.server.Handle(0, line) != nil {
+			// Once we are ending, our exit is the answer, and the parent starts another launcher.
+			if p.session.cause == nil && p.server.Handle(0, line) != nil {
 				p.left()
 			}
 		})
@@ -55,13 +55,6 @@ func (p *parent) left() {
 	p.session.parent = nil
 	if p.server.Phase(0) != server.Finalized {
 		p.session.fail(failure{status: 1}, 0)
-	}
-}
-
-// end takes the parent down with jobs that it may be waiting for, as mpiexec would have.
-func (p *parent) end(cause *failure) {
-	if !cause.afterFinalize && p.server.Phase(0) != server.Finalized && os.Getppid() == p.pid {
-		_ = unix.Kill(p.pid, unix.SIGTERM)
 	}
 }
 

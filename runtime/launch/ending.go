@@ -14,18 +14,14 @@ import (
 	"tallympi/runtime/pmi/protocol"
 )
 
-const (
-	// beforeKill is how long ranks have to act on a signal that ends the job.
-	beforeKill = time.Second
-	// beforeLeaving is how long an interrupted launcher waits for killed ranks, and for a reader of their output.
-	beforeLeaving = 2 * time.Second
-)
+// beforeLeaving is how long a launcher in a hurry waits after it has killed the ranks.
+const beforeLeaving = 2 * time.Second
 
 // ending is how far the session is from its end.
 type ending struct {
 	cause          *failure
 	signalledRanks bool
-	interrupted    bool
+	hurried        bool
 	abandoned      bool
 }
 
@@ -57,16 +53,26 @@ func (s *session) signalled(received os.Signal) {
 }
 
 func (s *session) interrupt(signal syscall.Signal) {
-	if s.interrupted {
+	if s.hurried {
 		s.signalAll(unix.SIGKILL)
 		return
 	}
-	s.interrupted = true
 	if s.cause == nil {
 		s.cause = &failure{status: statusSignal + int(signal), text: "the job was ended by " + node.DescribeSignal(signal)}
 	}
 	s.terminate(signal)
-	s.after(beforeKill+beforeLeaving, func() { s.abandoned = true })
+	s.hurry()
+}
+
+func (s *session) timedOut() {
+	s.fail(failure{status: statusTimedOut, text: fmt.Sprint("the job was ended at its time limit of ", s.plan.Timeout)}, 0)
+	s.hurry()
+}
+
+// hurry stops waiting for ranks that cannot die, and for a reader that does not read.
+func (s *session) hurry() {
+	s.hurried = true
+	s.after(s.settings.KillDelay+beforeLeaving, func() { s.abandoned = true })
 }
 
 // outputFailed ends the job as a closed pipe would end a single program.
@@ -89,13 +95,13 @@ func (s *session) terminate(signal syscall.Signal) {
 		}
 	}
 	for _, h := range s.hosts {
-		if h.reached && h.cores == 0 && !h.lost {
+		if h.reached && h.parts == 0 && !h.lost {
 			s.hostLost(h, "the job is ending")
 		}
 	}
 	s.signalAll(signal)
 	s.signalAll(unix.SIGCONT)
-	s.after(beforeKill, func() { s.signalAll(unix.SIGKILL) })
+	s.after(s.settings.KillDelay, func() { s.signalAll(unix.SIGKILL) })
 }
 
 func (s *session) finish() int {
@@ -111,6 +117,7 @@ func (s *session) finish() int {
 	}
 	s.remote.Close()
 	s.local.Close()
+	signal.Reset(unix.SIGINT, unix.SIGTERM) // only a slow reader can hold us now
 	s.printReports(protocol.Notice, protocol.Summary, protocol.Finding)
 	status := 0
 	switch {
@@ -120,9 +127,6 @@ func (s *session) finish() int {
 	case s.reports.findings:
 		status = 1
 	}
-	s.out.close(s.interrupted)
-	if s.parent != nil && s.cause != nil {
-		s.parent.end(s.cause)
-	}
+	s.out.close(s.hurried)
 	return status
 }

@@ -37,8 +37,6 @@ type failure struct {
 	reported bool
 	// died marks such a death.
 	died bool
-	// afterFinalize marks a failure that leaves no rank waiting.
-	afterFinalize bool
 
 	job   int
 	ranks []int // all that failed alike; none if the cause is the launcher's
@@ -64,7 +62,7 @@ func (j *Job) judge(rank int, status syscall.WaitStatus) {
 	case status.Signaled():
 		j.failed(rank, failure{status: statusSignal + int(status.Signal()), text: describeDeath(status), died: true}, afterFailure)
 	case code != 0 && phase == server.Finalized:
-		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code), afterFinalize: true}, afterFinalize)
+		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code)}, afterFinalize)
 	case code == statusNotLinked:
 		j.failed(rank, failure{status: code, text: fmt.Sprint("exited with status ", code, j.explainLinking()), died: true}, afterFailure)
 	case code != 0:

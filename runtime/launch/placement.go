@@ -24,14 +24,13 @@ func (s *session) chooseHosts() (hosts.List, error) {
 
 // place returns the host of each rank of a program, and how many slots it had to choose from.
 func (s *session) place(p plan.Program) ([]*host, int, error) {
-	policy := s.plan.Policy
 	var list hosts.List
 	var chosen []*host
 	var running []int
 	position := map[*host]int{}
 	for _, entry := range p.Hosts {
 		h := s.hostNamed(entry.Name)
-		entry.Slots = cmp.Or(policy.PerHost, entry.Slots, max(1, h.cores/max(1, s.plan.Binding.Width)))
+		entry.Slots = max(1, s.plan.Slots(entry, h.parts))
 		if i, alias := position[h]; alias {
 			list[i].Slots += entry.Slots
 			continue
@@ -43,7 +42,7 @@ func (s *session) place(p plan.Program) ([]*host, int, error) {
 	if count > hosts.MaxRanks {
 		return nil, 0, fmt.Errorf("a job of %d ranks is more than the limit of %d", count, hosts.MaxRanks)
 	}
-	positions, err := list.Place(count, running, policy)
+	positions, err := list.Place(count, running, s.plan.Policy)
 	placed := make([]*host, len(positions))
 	for rank, i := range positions {
 		placed[rank] = chosen[i]

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tallympi/runtime/config"
-	"tallympi/runtime/launch/hosts"
 	"tallympi/runtime/launch/plan"
 	"tallympi/runtime/launch/relay"
 	"tallympi/runtime/launch/tree"
@@ -26,15 +25,15 @@ const inputPiece = 64 << 10
 type host struct {
 	index int
 	name  string
-	// cores is 0 until the host has answered.
-	cores         int
+	// parts counts its cores, or whatever else the plan counts slots by. It is 0 until the host has answered.
+	parts         int
 	running       int
 	reached, lost bool
 }
 
 func (s *session) addLocalHost() {
 	name, _ := os.Hostname()
-	h := &host{name: cmp.Or(name, "localhost"), cores: s.local.Cores(), reached: true}
+	h := &host{name: cmp.Or(name, "localhost"), parts: s.local.Count(s.plan.SlotPart()), reached: true}
 	short, _, _ := strings.Cut(h.name, ".")
 	slurmName, _ := config.Lookup(s.Environ, "SLURMD_NODENAME")
 	for _, alias := range []string{h.name, short, slurmName, "localhost"} {
@@ -99,14 +98,14 @@ func (s *session) send(h *host, order relay.Order) {
 	}
 }
 
-// submit starts a job, as soon as each host whose cores decide its slots has answered.
+// submit starts a job, as soon as each host whose hardware decides its slots has answered.
 func (s *session) submit(j *Job, programs []plan.Program) {
 	for i := range programs {
 		if programs[i].Hosts == nil {
 			programs[i].Hosts = s.defaultHosts
 		}
 		for _, entry := range programs[i].Hosts {
-			if h := s.hostNamed(entry.Name); entry.Slots == hosts.EveryCore && s.plan.Policy.PerHost == 0 {
+			if h := s.hostNamed(entry.Name); s.plan.Slots(entry, 0) == 0 {
 				j.awaited = append(j.awaited, h)
 			}
 		}
@@ -117,7 +116,7 @@ func (s *session) submit(j *Job, programs []plan.Program) {
 }
 
 func (j *Job) startIfReady() {
-	j.awaited = slices.DeleteFunc(j.awaited, func(h *host) bool { return h.cores > 0 })
+	j.awaited = slices.DeleteFunc(j.awaited, func(h *host) bool { return h.parts > 0 })
 	if programs := j.programs; programs != nil && len(j.awaited) == 0 {
 		j.programs = nil
 		if err := j.start(programs); err != nil {
@@ -126,8 +125,8 @@ func (j *Job) startIfReady() {
 	}
 }
 
-func (s *session) hostReady(h *host, cores int) {
-	h.cores = max(cores, 1)
+func (s *session) hostReady(h *host, ready *relay.Ready) {
+	h.parts = max(ready.Parts[s.plan.SlotPart()], 1)
 	for _, j := range s.jobs {
 		j.startIfReady()
 	}
@@ -151,7 +150,7 @@ func (s *session) hostLost(h *host, why string) {
 			continue
 		case ranks == nil:
 			continue
-		case h.cores == 0:
+		case h.parts == 0:
 			j.fail(failure{status: statusHostLost, text: unreachable}, 0)
 		default:
 			j.fail(failure{status: statusHostLost, text: "lost: " + why, died: true, job: j.number, ranks: ranks, hosts: []string{h.name}}, 0)

@@ -4,7 +4,6 @@
 package launch
 
 import (
-	"fmt"
 	"os"
 	"time"
 
@@ -89,10 +88,8 @@ func newSession(p *plan.Plan, options Options) (*session, error) {
 }
 
 func (s *session) run() int {
-	if limit := s.plan.Timeout; limit > 0 {
-		s.after(limit, func() {
-			s.fail(failure{status: statusTimedOut, text: fmt.Sprintf("the job was ended at its time limit of %v", limit)}, 0)
-		})
+	if s.plan.Timeout > 0 {
+		s.after(s.plan.Timeout, s.timedOut)
 	}
 	for (len(s.jobs) > 0 || s.parent != nil && s.cause == nil) && !s.abandoned {
 		select {
@@ -129,7 +126,7 @@ func (s *session) handle(event relay.Event) {
 	case event.Lost != "":
 		s.hostLost(h, event.Lost)
 	case event.Ready != nil:
-		s.hostReady(h, event.Ready.Cores)
+		s.hostReady(h, event.Ready)
 	case event.Hungry:
 		go s.feed(h)
 	case event.Started != nil:

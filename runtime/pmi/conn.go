@@ -12,6 +12,8 @@ import (
 	"tallympi/runtime/pmi/protocol"
 )
 
+var errGone = errors.New("the launcher has gone")
+
 // socket does plain blocking calls on the caller's thread. Go's poller would
 // wake that thread through another, and change flags that a wrapper script shares.
 type socket int
@@ -80,7 +82,7 @@ func (c *conn) send(line string) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if err := c.socket.write([]byte(line + "\n")); err != nil {
-		return fmt.Errorf("the launcher cannot be reached: %w", err)
+		return fmt.Errorf("%w: %w", errGone, err)
 	}
 	return nil
 }
@@ -119,7 +121,7 @@ func (c *conn) readReply() {
 	c.reading = false
 	defer c.changed.Broadcast()
 	if err != nil {
-		c.broken = fmt.Errorf("the launcher has gone: %w", err)
+		c.broken = fmt.Errorf("%w: %w", errGone, err)
 		return
 	}
 	var m protocol.Message

@@ -72,3 +72,10 @@ func TestSSHCarriesArgumentsExactly(t *testing.T) {
 	r := mpitest.Script(t, `ODD=$1 mpiexec -H node3 sh -c 'printf "%s|" "$ODD" "$@"; [ "$PWD" = "$folder" ]' sh "$@"`, args...).Wait()
 	require.Equal(t, "it's|"+strings.Join(args, "|")+"|", r.MustSucceed(t).Stdout)
 }
+
+func TestPlainOctaveSpawnsWorkersOnOtherHosts(t *testing.T) {
+	const script = `pkg load mpi; disp (strjoin (unique (mpi_cellfun (2, @(~) gethostname (), {1, 2}, "UniformOutput", false))))`
+	r := mpitest.Script(t, `printf 'node1:1\nnode2:1\n' > hosts; TALLY_HOSTFILE=hosts OCTAVE_PATH=$1 octave-cli -q --norc --no-history --eval "$2"`,
+		mpitest.Path("share/tally/octave"), script).Wait()
+	assert.Regexp(t, `^node[12]( node2)?\n$`, r.MustSucceed(t).Stdout)
+}

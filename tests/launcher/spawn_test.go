@@ -2,8 +2,6 @@ package launcher
 
 import (
 	"testing"
-
-	"github.com/stretchr/testify/assert"
 )
 
 func TestSpawnAcrossHosts(t *testing.T) {
@@ -21,9 +19,10 @@ func TestParentsSurviveAFailedSpawn(t *testing.T) {
 
 func TestAChildsDeathEndsItsParents(t *testing.T) {
 	t.Parallel()
-	const cause = `rank 1 of spawned job 1 on \S+: killed by signal 11 .*`
-	fails(t, run(t, `mpiexec -n 2 $launched parent 1 crash`), 139, cause)
-	alone := run(t, `$launched parent 1 crash`)
-	assert.NotZero(t, alone.Status)
-	assert.Regexp(t, cause, alone.Stderr)
+	fails(t, run(t, `mpiexec -n 2 $launched parent 1 crash`), 139, `rank 1 of spawned job 1 on \S+: killed by signal 11 .*`)
+}
+
+func TestAProgramWithNoLauncherOutlivesItsChildren(t *testing.T) {
+	t.Parallel()
+	fails(t, run(t, `$launched bereaved`), 0, `rank 2 of spawned job 1 on \S+: killed by signal 11 .*`)
 }

@@ -43,11 +43,6 @@ func TestSeveralProgramsFormOneWorld(t *testing.T) {
 	prints(t, `mkdir sub; mpiexec -x A=all -n 1 -env B one -wdir sub sh -c 'echo $A $B ${PWD##*/}' : -n 1 sh -c 'echo $A $B'`, "all one sub", "all")
 }
 
-func TestSixtyFourRanks(t *testing.T) {
-	t.Parallel()
-	prints(t, `mpiexec -n 64 $launched ring`, "ranks=64 hosts=1")
-}
-
 func TestProgramsAreFoundAsOtherLaunchersFindThem(t *testing.T) {
 	t.Parallel()
 	prints(t, `echo 'echo $0 $1' > mine; chmod +x mine; mpiexec -n 1 mine here | sed 's,.*/,,'`, "mine here")

@@ -53,6 +53,7 @@ func TestATerminalIsPassedOn(t *testing.T) {
 func TestLostOutputEndsTheJob(t *testing.T) {
 	t.Parallel()
 	prints(t, `mpiexec -n 2 yes | head -n 1; echo ${PIPESTATUS[0]}`, "y", "141")
+	prints(t, `mkfifo full; exec 3<> full; mpiexec --timeout 0.1 --set kill_delay=0 -n 1 yes > full 2>&1; echo $?`, "124")
 	fails(t, run(t, `mpiexec -n 2 echo result > /dev/full`), 1, "the job's output cannot be written: no space left on device")
 	prints(t, `mpiexec -n 2 $launched ring <&- >&-`)
 }

@@ -126,6 +126,16 @@ static void child(void) {
     OK(MPI_Comm_disconnect(&parents));
 }
 
+/* Goes on after a child has crashed. */
+static void bereaved(void) {
+    MPI_Comm children;
+    OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+    OK(MPI_Comm_spawn(args[-2], (char *[]){"crash", NULL}, 3, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children, MPI_ERRCODES_IGNORE));
+    CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 1, 0, children, MPI_STATUS_IGNORE), MPI_ERR_PROC_ABORTED);
+    OK(MPI_Comm_free(&children));
+    spawn(1, "child");
+}
+
 /* Goes on after trying to spawn each argument. */
 static void refused(void) {
     MPI_Comm children;
@@ -147,6 +157,7 @@ int main(int argc, char **argv) {
         CASE(ring),    CASE(footprint),    CASE(identity),       CASE(crash), CASE(quit),
         CASE(give_up), CASE(same_mistake), CASE(finalize_early), CASE(rest),  CASE(shell),
         CASE(chatter), CASE(leak),         CASE(parent),         CASE(child), CASE(refused),
+        CASE(bereaved),
     };
     OK(MPI_Init(&argc, &argv));
     rank = world_rank(), size = world_size(), args = argv + 2;

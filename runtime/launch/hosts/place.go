@@ -4,8 +4,6 @@ import "fmt"
 
 // Policy says in what order slots are filled.
 type Policy struct {
-	// PerHost replaces every host's slots, unless it is 0.
-	PerHost int
 	// Spread deals ranks to the hosts in turn, rather than filling each first.
 	Spread bool
 	// Strict refuses more ranks than slots.

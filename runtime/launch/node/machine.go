@@ -27,7 +27,9 @@ func thisMachine() *machine {
 	return &machine{sysfs: os.DirFS("/sys/devices/system/cpu"), cpus: topo.AllowedCPUs(), quota: cpuQuota(os.DirFS("/"))}
 }
 
-func (m *machine) cores() int { return m.withinQuota(len(topo.Split(m.sysfs, m.cpus, topo.Core))) }
+func (m *machine) count(level topo.Level) int {
+	return m.withinQuota(len(topo.Split(m.sysfs, m.cpus, level)))
+}
 
 func (m *machine) withinQuota(cpus int) int {
 	if m.quota > 0 {
@@ -51,8 +53,12 @@ func (m *machine) bind(b relay.Binding, ranks int) ([][]int, error) {
 			return nil, fmt.Errorf("CPU %d is not among those allowed here, which are %s", cpus[i], protocol.Ranges(m.cpus))
 		}
 	}
+	// Some machines number their CPUs across the sockets in turn.
+	for _, level := range []topo.Level{topo.NUMANode, topo.Package} {
+		cpus = slices.Concat(topo.Split(m.sysfs, cpus, level)...)
+	}
 	var places [][]int
-	if across, ok := topo.ParseLevel(b.Across); ok {
+	if across, ok := topo.ParseLevel(b.Across); ok && len(cpus) > 0 {
 		places = m.takeTurns(b, topo.Split(m.sysfs, cpus, across), ranks)
 	} else {
 		places = m.divide(b, cpus, ranks)
@@ -68,9 +74,14 @@ func (m *machine) takeTurns(b relay.Binding, parts [][]int, ranks int) [][]int {
 		parts = [][]int{slices.Concat(parts...)}
 	}
 	places := make([][]int, ranks)
-	for first, part := range parts[:min(len(parts), ranks)] {
-		for i, place := range m.divide(b, part, (ranks-first+len(parts)-1)/len(parts)) {
-			places[first+i*len(parts)] = place
+	tenants := make([][]int, len(parts))
+	for rank := range ranks {
+		part := rank / max(b.Each, 1) % len(parts)
+		tenants[part] = append(tenants[part], rank)
+	}
+	for part, cpus := range parts {
+		for i, place := range m.divide(b, cpus, len(tenants[part])) {
+			places[tenants[part][i]] = place
 		}
 	}
 	return places
@@ -105,7 +116,6 @@ func (m *machine) divide(b relay.Binding, cpus []int, ranks int) [][]int {
 		for i := range min(width, len(parts)) {
 			places[rank] = append(places[rank], parts[(first+i)%len(parts)]...)
 		}
-		slices.Sort(places[rank])
 	}
 	return places
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -11,6 +12,7 @@ import (
 
 	"tallympi/runtime/launch/relay"
 	"tallympi/runtime/pmi/protocol"
+	"tallympi/runtime/topo"
 )
 
 // server has two sockets of two cores. CPUs n and n+4 are the threads of one core.
@@ -45,6 +47,7 @@ func TestBindings(t *testing.T) {
 		{relay.Binding{To: "socket"}, 4, "0-1,4-5 0-1,4-5 2-3,6-7 2-3,6-7", false},
 		{relay.Binding{Width: 2}, 1, "0-1,4-5", false},
 		{relay.Binding{To: "core", Across: "socket"}, 3, "0,4 2,6 1,5", false},
+		{relay.Binding{To: "hwthread", Across: "socket", Each: 2}, 4, "0 1 2 3", false},
 		{relay.Binding{To: "none", Across: "socket"}, 2, "", false},
 		{relay.Binding{CPUs: []int{2, 3}}, 2, "2 3", false},
 		{relay.Binding{CPUs: []int{2}}, 2, "2 2", true},
@@ -54,7 +57,7 @@ func TestBindings(t *testing.T) {
 		require.NoError(t, err)
 		var got []string
 		for _, place := range places {
-			got = append(got, protocol.Ranges(place))
+			got = append(got, protocol.Ranges(slices.Sorted(slices.Values(place))))
 		}
 		assert.Equal(t, c.want, strings.Join(got, " "), "%+v", c)
 		assert.Equal(t, c.crowded, m.crowded(c.ranks, places), "%+v", c)
@@ -63,16 +66,26 @@ func TestBindings(t *testing.T) {
 	assert.EqualError(t, err, "CPU 9 is not among those allowed here, which are 0-7")
 }
 
+func TestRanksDoNotStraddleInterleavedSockets(t *testing.T) {
+	sysfs := fstest.MapFS{}
+	for cpu := range 4 {
+		sysfs[fmt.Sprintf("cpu%d/topology/core_siblings_list", cpu)] = &fstest.MapFile{Data: fmt.Appendf(nil, "%d,%d", cpu%2, cpu%2+2)}
+	}
+	places, err := (&machine{sysfs: sysfs, cpus: []int{0, 1, 2, 3}}).bind(relay.Binding{}, 2)
+	require.NoError(t, err)
+	assert.Equal(t, [][]int{{0, 2}, {1, 3}}, places)
+}
+
 func TestCores(t *testing.T) {
 	m := server()
-	assert.Equal(t, 4, m.cores())
+	assert.Equal(t, 4, m.count(topo.Core))
 	m.sysfs = fstest.MapFS{}
-	assert.Equal(t, 8, m.cores(), "where a container hides the topology")
+	assert.Equal(t, 8, m.count(topo.Core), "where a container hides the topology")
 	m.quota = cpuQuota(fstest.MapFS{
 		"proc/self/cgroup":              {Data: []byte("0::/pod/box\n")},
 		"sys/fs/cgroup/pod/cpu.max":     {Data: []byte("250000 100000\n")},
 		"sys/fs/cgroup/pod/box/cpu.max": {Data: []byte("max 100000\n")},
 	})
-	assert.Equal(t, 3, m.cores())
+	assert.Equal(t, 3, m.count(topo.Core))
 	assert.True(t, m.crowded(4, nil))
 }

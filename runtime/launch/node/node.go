@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tallympi/runtime/launch/relay"
+	"tallympi/runtime/topo"
 )
 
 // Node is the parent of all children of this process, so there can be only one.
@@ -39,8 +40,8 @@ func New(emit func(relay.Event), ownInput bool) *Node {
 	return n
 }
 
-// Cores is how many ranks the host can run at full speed.
-func (n *Node) Cores() int { return n.machine.cores() }
+// Count is how many cores, sockets or other parts of the host may be used.
+func (n *Node) Count(level topo.Level) int { return n.machine.count(level) }
 
 // loop keeps one thread for good: children inherit its affinity, and are killed when it ends.
 func (n *Node) loop() {

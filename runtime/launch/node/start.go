@@ -71,7 +71,7 @@ func (n *Node) reportBinding(id relay.ID, places [][]int, local int) {
 	host, _ := os.Hostname()
 	where := "not bound"
 	if places != nil {
-		where = "bound to CPU " + protocol.Ranges(places[local])
+		where = "bound to CPU " + protocol.Ranges(slices.Sorted(slices.Values(places[local])))
 	}
 	text := fmt.Appendf(nil, "tally: rank %d on %s: %s\n", id.Rank, host, where)
 	n.emit(relay.Event{Output: &relay.Output{ID: id, Stream: relay.Stderr, Data: text}})

@@ -48,7 +48,7 @@ func programOptions() []Option {
 	return []Option{
 		counted("n np c", "Start this many ranks of the program. The default is one for each slot, which is one a core.",
 			func(p *parser) *int { return &p.program.Count }),
-		text("wdir wd gwdir", "FOLDER", "Run the program in this folder.", func(p *parser) *string { return &p.program.Folder }),
+		text("wdir wd", "FOLDER", "Run the program in this folder.", func(p *parser) *string { return &p.program.Folder }),
 		text("path", "FOLDERS", "Look here for the program before PATH.", func(p *parser) *string { return &p.program.Path }),
 		option("env", "NAME VALUE", "Set a variable for this program.",
 			func(p *parser, v []string) error { return p.setVariable(&p.program.Env, v) }),
@@ -71,10 +71,12 @@ func placeOptions() []Option {
 			func(p *parser, v string) error { p.named = append(p.named, v); return nil }),
 		valued("hostfile default-hostfile", "FILE", "Run on the hosts in this file. A host with no count has a slot for each core.", hostFile(hosts.EveryCore)),
 		valued("machinefile f", "FILE", "The same, but a host with no count has one slot.", hostFile(1)),
-		counted("ppn N npernode perhost", "Give every host this many slots.", func(p *parser) *int { return &p.Policy.PerHost }),
-		flag("pernode", "Give every host one slot.", func(p *parser) { p.Policy.PerHost = 1 }),
+		counted("ppn N npernode perhost", "Give every host this many slots.", func(p *parser) *int { return &p.PerHost }),
+		flag("pernode", "Give every host one slot.", func(p *parser) { p.PerHost = 1 }),
 		valued("map-by", "POLICY", "Fill each host first (slot), deal ranks to hosts (node) or to parts of a host (socket, numa), "+
-			"or set the slots (ppr:COUNT:node). Add :PE=COUNT for that many cores a rank.", (*parser).mapBy),
+			"or put a number on each (ppr:COUNT:node, ppr:COUNT:socket). Add :PE=COUNT for that many cores a rank.", (*parser).mapBy),
+		valued("npersocket", "COUNT", "The same as --map-by ppr:COUNT:socket.", func(p *parser, v string) error { return p.mapBy("ppr:" + v + ":socket") }),
+		flag("use-hwthread-cpus", "Count a slot for each hardware thread, not each core.", func(p *parser) { p.Threads = true }),
 		flag("bynode rr", "The same as --map-by node.", func(p *parser) { p.Policy.Spread = true }),
 		flag("nooversubscribe", "Refuse more ranks than slots.", func(p *parser) { p.Policy.Strict = true }),
 		valued("bind-to", "PART", "Confine each rank to a core, hwthread, l1cache, l2cache, l3cache, numa or socket, or to none. "+
@@ -117,7 +119,7 @@ func runOptions() []Option {
 		valued("launcher bootstrap", "KIND", "The same as --set launcher=KIND.", func(p *parser, v string) error { return p.assign("launcher", v) }),
 		valued("launcher-exec bootstrap-exec", "COMMAND", "The same as --set ssh=COMMAND.", func(p *parser, v string) error { return p.assign("ssh", v) }),
 		valued("iface", "NAME", "The same as --set tcp_include=NAME.", func(p *parser, v string) error { return p.assign("tcp_include", v) }),
-		flag("oversubscribe allow-run-as-root byslot genvall envall use-hwthread-cpus q quiet", "Accepted, and not needed.", accepted),
+		flag("oversubscribe allow-run-as-root byslot genvall envall q quiet", "Accepted, and not needed.", accepted),
 		valued("genvlist envlist prefix rank-by", "VALUE", "Accepted, and not needed.", func(*parser, string) error { return nil }),
 		flag("version V", "Print the version.", func(p *parser) { p.Answer = "mpiexec (Tally MPI) " + config.Version + "\n" }),
 		flag("help h", "Print this list.", func(p *parser) { p.Answer = usage() }),

@@ -17,7 +17,11 @@ import (
 type Plan struct {
 	Programs []Program
 	// Env holds NAME=value for all programs, the settings among them.
-	Env     []string
+	Env []string
+	// PerHost replaces every host's slots, unless it is 0.
+	PerHost int
+	// Threads counts a slot for each hardware thread, not each core.
+	Threads bool
 	Policy  hosts.Policy
 	Binding relay.Binding
 	// InputRank reads standard input; with -1, none does.

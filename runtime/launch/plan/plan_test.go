@@ -10,6 +10,7 @@ import (
 
 	"tallympi/runtime/launch/hosts"
 	"tallympi/runtime/launch/relay"
+	"tallympi/runtime/topo"
 )
 
 func parse(t *testing.T, line string) *Plan {
@@ -44,6 +45,19 @@ func TestSpellingsAgree(t *testing.T) {
 		for _, spelling := range alike[1:] {
 			assert.Equal(t, parse(t, alike[0]+" x"), parse(t, spelling+" x"), spelling)
 		}
+	}
+}
+
+func TestSlots(t *testing.T) {
+	for line, want := range map[string][3]int{
+		"x":                     {int(topo.Core), 8, 3},
+		"--map-by slot:PE=4 x":  {int(topo.Core), 2, 3},
+		"--use-hwthread-cpus x": {int(topo.PU), 8, 3},
+		"-npersocket 2 x":       {int(topo.Package), 16, 16},
+		"-ppn 5 x":              {int(topo.Core), 5, 5},
+	} {
+		p := parse(t, line)
+		assert.Equal(t, want, [3]int{int(p.SlotPart()), p.Slots(hosts.Host{Slots: hosts.EveryCore}, 8), p.Slots(hosts.Host{Slots: 3}, 8)}, line)
 	}
 }
 

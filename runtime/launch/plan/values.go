@@ -93,10 +93,10 @@ func (p *parser) mapBy(text string) error {
 	case "node":
 		p.Policy.Spread = true
 	case "ppr":
-		if len(words) < 2 || words[1] != "node" {
-			return errors.New("expected ppr:COUNT:node; for a count on each socket, give the host's count and --bind-to socket")
+		if len(words) < 2 {
+			return errors.New("expected ppr:COUNT:node, ppr:COUNT:socket or the like")
 		}
-		err, words = parseCount(words[0], &p.Policy.PerHost), words[2:]
+		err, words = p.perPart(words[0], words[1]), words[2:]
 	default:
 		p.Binding.Across = policy
 	}
@@ -106,14 +106,25 @@ func (p *parser) mapBy(text string) error {
 	return err
 }
 
+func (p *parser) perPart(count, part string) error {
+	part, err := config.Choose(part, append([]string{"node"}, parts()...)...)
+	switch {
+	case err != nil:
+		return err
+	case part == "node":
+		return parseCount(count, &p.PerHost)
+	}
+	p.Binding.Across = part
+	return parseCount(count, &p.Binding.Each)
+}
+
 func (p *parser) qualifyMapping(word string) error {
 	if width, ok := strings.CutPrefix(word, "pe="); ok {
 		return parseCount(width, &p.Binding.Width)
 	}
 	word, err := config.Choose(word, "pe=COUNT", "oversubscribe", "nooversubscribe", "span", "hwtcpus", "corecpus")
-	if word == "nooversubscribe" {
-		p.Policy.Strict = true
-	}
+	p.Policy.Strict = p.Policy.Strict || word == "nooversubscribe"
+	p.Threads = p.Threads || word == "hwtcpus"
 	return err
 }
 

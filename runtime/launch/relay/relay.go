@@ -5,6 +5,8 @@ package relay
 import (
 	"syscall"
 	"time"
+
+	"tallympi/runtime/topo"
 )
 
 // ID names a process. Jobs are numbered in the order that they start, from 0.
@@ -68,8 +70,9 @@ type Binding struct {
 	To string
 	// Width is how many parts each rank gets, if not one.
 	Width int
-	// Across is a kind of part that consecutive ranks take in turn.
+	// Across is a kind of part that consecutive ranks take in turn, one rank at a time or Each.
 	Across string
+	Each   int
 	// CPUs are the only ones to use, if any are given.
 	CPUs   []int
 	Report bool
@@ -94,7 +97,10 @@ type Signal struct {
 type Input struct{ Data []byte }
 
 // Ready says that a host takes orders.
-type Ready struct{ Cores int }
+type Ready struct {
+	// Parts counts its sockets, cores and so on, by topo.Level.
+	Parts [topo.Levels]int
+}
 
 // Started answers a Start.
 type Started struct {

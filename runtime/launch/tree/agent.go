@@ -12,6 +12,7 @@ import (
 	"tallympi/runtime/config"
 	"tallympi/runtime/launch/node"
 	"tallympi/runtime/launch/relay"
+	"tallympi/runtime/topo"
 )
 
 // setupPatience holds until the launcher has said how patient to be.
@@ -41,7 +42,11 @@ func Serve(environ []string) error {
 	defer below.Close()
 	defer func() { _ = w.out.Close() }() // which frees whoever waits to write
 	below.Grow(given.Branch[1:])
-	emit(relay.Event{Ready: &relay.Ready{Cores: local.Cores()}})
+	var ready relay.Ready
+	for level := range topo.Levels {
+		ready.Parts[level] = local.Count(level)
+	}
+	emit(relay.Event{Ready: &ready})
 	go w.beat(given.Route.Patience, nil)
 
 	for w.patience = given.Route.Patience; ; {

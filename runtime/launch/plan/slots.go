@@ -1,0 +1,30 @@
+package plan
+
+import (
+	"tallympi/runtime/launch/hosts"
+	"tallympi/runtime/topo"
+)
+
+// SlotPart is the kind of part by which a host's slots are counted, where they are not given.
+func (p *Plan) SlotPart() topo.Level {
+	if level, ok := topo.ParseLevel(p.Binding.Across); ok && p.Binding.Each > 0 {
+		return level
+	}
+	if p.Threads {
+		return topo.PU
+	}
+	return topo.Core
+}
+
+// Slots is how many ranks fill a host with that many such parts. With no parts, it is 0 unless they do not matter.
+func (p *Plan) Slots(h hosts.Host, parts int) int {
+	switch {
+	case p.PerHost > 0:
+		return p.PerHost
+	case p.Binding.Each > 0:
+		return p.Binding.Each * parts
+	case h.Slots != hosts.EveryCore:
+		return h.Slots
+	}
+	return parts / max(1, p.Binding.Width)
+}
