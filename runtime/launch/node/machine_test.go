@@ -38,7 +38,7 @@ func TestBindings(t *testing.T) {
 		{relay.Binding{}, 1, "", false},
 		{relay.Binding{}, 2, "0-1,4-5 2-3,6-7", false},
 		{relay.Binding{}, 4, "0,4 1,5 2,6 3,7", false},
-		{relay.Binding{}, 8, "0 1 2 3 4 5 6 7", false},
+		{relay.Binding{}, 8, "0 1 4 5 2 3 6 7", false},
 		{relay.Binding{}, 9, "", true},
 		{relay.Binding{To: "none"}, 2, "", false},
 		{relay.Binding{To: "core"}, 2, "0,4 1,5", false},
