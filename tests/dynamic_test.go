@@ -10,7 +10,7 @@ import (
 )
 
 func TestSpawn(t *testing.T) {
-	cases := []string{"several_programs", "missing_program", "siblings", "last_message"}
+	cases := []string{"several_programs", "missing_program", "siblings", "last_message", "child_ends_without_a_word"}
 	for name, job := range map[string]mpitest.Job{
 		"launched": {Ranks: 2, Args: append([]string{"opens_no_network_port"}, cases...)},
 		"alone":    {Args: append([]string{"opens_no_network_port"}, cases...)},

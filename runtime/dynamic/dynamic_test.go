@@ -153,6 +153,9 @@ func TestRandomNotesLeaveAPortUsable(t *testing.T) {
 	serve(t, p2ptest.Job{Ranks: 1}, func(d *Desk, name string) {
 		away(d, done)
 		inter, err := d.Accept(d.comms.World(), 0, at(name))
+		for err != nil { // some of the notes may have made up a visit
+			inter, err = d.Accept(d.comms.World(), 0, at(name))
+		}
 		converse(t, d, inter, err)
 	}, func(name string) {
 		runJob(t, p2ptest.Job{Ranks: 1}, func(d *Desk) {

@@ -72,8 +72,13 @@ func (j *Job) layOut(programs []plan.Program) (server.Job, error) {
 		if err != nil {
 			return described, err
 		}
-		described.UniverseSize = cmp.Or(j.session.plan.Universe, max(described.UniverseSize, slots))
+		described.UniverseSize = max(described.UniverseSize, slots)
 	}
+	running := 0 // a spawned job's universe holds its parents too
+	for _, h := range j.session.hosts {
+		running += h.running
+	}
+	described.UniverseSize = cmp.Or(j.session.plan.Universe, max(described.UniverseSize, running))
 	return described, nil
 }
 

@@ -29,6 +29,19 @@ func (e *Engine) failIfHopeless(r *Request) {
 	}
 }
 
+// watchIfAwaited links again to a peer that has said goodbye, if a request waits for it: only a link shows a death.
+func (p *peer) watchIfAwaited() {
+	for r := range p.engine.Requests() {
+		if r.stage == stagePosted {
+			p.engine.failIfHopeless(r)
+		} else if r.peer == p && p.link == nil {
+			if err := p.connect(); err != nil {
+				p.lose(err)
+			}
+		}
+	}
+}
+
 func (r *Request) cancelIfUnanswerable() {
 	if _, ok := errors.AsType[unanswerable](r.err); ok {
 		r.err, r.cancelled = nil, true

@@ -95,6 +95,8 @@ func (p *peer) part() {
 		if err := p.connect(); err != nil {
 			p.lose(err)
 		}
+	} else if p.holders > 0 {
+		p.watchIfAwaited()
 	}
 	p.busy = p.link != nil
 	p.engine.forgetIfUnused(p)

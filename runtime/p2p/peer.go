@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -98,6 +99,9 @@ func (p *peer) dial() (transport.Link, error) {
 	card, err := p.engine.Card(p.id)
 	if err != nil {
 		return nil, err
+	}
+	if card == "" {
+		return nil, errors.New("it has hung up, and has left no address")
 	}
 	if version, _, _ := strings.Cut(card, ";"); version != strconv.Itoa(wire.Version) {
 		return nil, transport.WrongVersion(version)

@@ -48,7 +48,9 @@ static void several_programs(void) {
 
 static void report(MPI_Comm parent, const char *argument) {
     char folder[4096];
-    int *application, found;
+    int *application, *universe, found;
+    OK(MPI_Comm_get_attr(WORLD, MPI_UNIVERSE_SIZE, &universe, &found));
+    CHECK(*universe > world_size());
     OK(MPI_Comm_get_attr(WORLD, MPI_APPNUM, &application, &found));
     CHECK_STR(argument, *application ? "" : odd_argument);
     CHECK_EQ(strcmp(getcwd(folder, sizeof folder), "/") == 0, *application == 0);
@@ -105,6 +107,14 @@ static void send_last(MPI_Comm parent) {
     OK(MPI_Request_free(&request));
 }
 
+/* The child frees its communicator and finalizes, which is no death, but ends all hope just the same. */
+static void child_ends_without_a_word(void) {
+    if (world_rank() != 0) return;
+    MPI_Comm child = spawn("free", 1, MPI_COMM_SELF);
+    CHECK_CLASS(MPI_Recv(NULL, 0, MPI_INT, 0, 0, child, MPI_STATUS_IGNORE), MPI_ERR_PROC_ABORTED);
+    OK(MPI_Comm_free(&child));
+}
+
 static void opens_no_network_port(void) {
     MPI_Comm children = spawn("idle", 2, WORLD);
     for (int descriptor = 3; descriptor < 256; descriptor++) {
@@ -147,7 +157,8 @@ static int be_child(char **argv) {
 }
 
 static const struct test_case cases[] = {
-    CASE(several_programs), CASE(missing_program), CASE(siblings), CASE(last_message), CASE(opens_no_network_port), CASE(loop),
+    CASE(several_programs), CASE(missing_program), CASE(siblings), CASE(last_message), CASE(child_ends_without_a_word),
+    CASE(opens_no_network_port), CASE(loop),
 };
 
 int main(int argc, char **argv) {
