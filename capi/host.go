@@ -22,6 +22,27 @@ var processors struct {
 
 func init() { debug.SetGCPercent(gcPercent) }
 
+// spareThreads is how many threads Go may want once its monitor has found ours in their system calls.
+const spareThreads = 3
+
+func init() { onStart(makeSpareThreads) }
+
+// makeSpareThreads has Go make its threads now. Made later, one by one, they would look like a leak.
+func makeSpareThreads() error {
+	var running, ended sync.WaitGroup
+	running.Add(spareThreads)
+	for range spareThreads {
+		ended.Go(func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			running.Done()
+			running.Wait()
+		})
+	}
+	ended.Wait()
+	return nil
+}
+
 // tallyAttach lets the loader wait until Go has started.
 func tallyAttach() {}
 

@@ -3,10 +3,107 @@
 package main
 
 var chapterPartitioned = []function{
-	{"MPI_Parrived", running, nil},
-	{"MPI_Pready", running, nil},
-	{"MPI_Pready_list", running, nil},
-	{"MPI_Pready_range", running, nil},
-	{"MPI_Precv_init", running, nil},
-	{"MPI_Psend_init", running, nil},
+	{"MPI_Parrived", running, callMpiParrived},
+	{"MPI_Pready", running, callMpiPready},
+	{"MPI_Pready_list", running, callMpiPreadyList},
+	{"MPI_Pready_range", running, callMpiPreadyRange},
+	{"MPI_Precv_init", running, callMpiPrecvInit},
+	{"MPI_Psend_init", running, callMpiPsendInit},
+}
+
+func callMpiParrived(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiParrived(c, c.handle(0), int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	c.storeFlag(2, r2)
+	return nil
+}
+
+func callMpiPready(c *call) error {
+	a1, err := requests.get(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiPready(c, int(c.args[0]), a1)
+}
+
+func callMpiPreadyList(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	a1, err := array[int32]{c.pointer(1), "array_of_partitions"}.take(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	a2, err := requests.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	return mpiPreadyList(c, int(c.args[0]), a1, a2)
+}
+
+func callMpiPreadyRange(c *call) error {
+	a2, err := requests.get(c.handle(2))
+	if err != nil {
+		return err
+	}
+	return mpiPreadyRange(c, int(c.args[0]), int(c.args[1]), a2)
+}
+
+func callMpiPrecvInit(c *call) error {
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	a6, err := comms.find(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := infos.getOrNil(c.handle(7))
+	if err != nil {
+		return err
+	}
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	r8, err := mpiPrecvInit(c, c.pointer(0), int(c.args[1]), int64(c.args[2]), a3, int32(c.args[4]), int32(c.args[5]), a6, a7)
+	if err != nil {
+		return err
+	}
+	store(c, 8, r8)
+	return nil
+}
+
+func callMpiPsendInit(c *call) error {
+	if c.integer(2) < 0 {
+		return c.negativeArgument(2)
+	}
+	a3, err := datatypes.get(c.handle(3))
+	if err != nil {
+		return err
+	}
+	a6, err := comms.find(c.handle(6))
+	if err != nil {
+		return err
+	}
+	a7, err := infos.getOrNil(c.handle(7))
+	if err != nil {
+		return err
+	}
+	if c.args[8] == 0 {
+		return c.nullArgument(8)
+	}
+	r8, err := mpiPsendInit(c, c.pointer(0), int(c.args[1]), int64(c.args[2]), a3, int32(c.args[4]), int32(c.args[5]), a6, a7)
+	if err != nil {
+		return err
+	}
+	store(c, 8, r8)
+	return nil
 }

@@ -17,8 +17,12 @@ func (c *call) blame(object handle) { c.object = object }
 // fail makes the call return an error, by way of the handler that applies.
 func (c *call) fail(err error) {
 	c.code = errorCode(err)
+	forTool := strings.HasPrefix(c.name(), "MPI_T_") // that interface has codes of its own, and no handlers
+	if forTool && c.code < abi.TErrCannotInit {
+		c.code = abi.TErrInvalid
+	}
 	rememberError(c.code, c.name()+": "+err.Error())
-	if !strings.HasPrefix(c.name(), "MPI_T_") { // the tool interface has no handlers
+	if !forTool {
 		object, handler := c.errorTarget()
 		c.raise(object, handler, err)
 	}

@@ -3,55 +3,505 @@
 package main
 
 var chapterTools = []function{
-	{"MPI_T_category_changed", anytime, nil},
-	{"MPI_T_category_get_categories", anytime, nil},
-	{"MPI_T_category_get_cvars", anytime, nil},
-	{"MPI_T_category_get_events", anytime, nil},
-	{"MPI_T_category_get_index", anytime, nil},
-	{"MPI_T_category_get_info", anytime, nil},
-	{"MPI_T_category_get_num", anytime, nil},
-	{"MPI_T_category_get_num_events", anytime, nil},
-	{"MPI_T_category_get_pvars", anytime, nil},
-	{"MPI_T_cvar_get_index", anytime, nil},
-	{"MPI_T_cvar_get_info", anytime, nil},
-	{"MPI_T_cvar_get_num", anytime, nil},
-	{"MPI_T_cvar_handle_alloc", anytime, nil},
-	{"MPI_T_cvar_handle_free", anytime, nil},
-	{"MPI_T_cvar_read", anytime, nil},
-	{"MPI_T_cvar_write", anytime, nil},
-	{"MPI_T_enum_get_info", anytime, nil},
-	{"MPI_T_enum_get_item", anytime, nil},
-	{"MPI_T_event_callback_get_info", anytime, nil},
-	{"MPI_T_event_callback_set_info", anytime, nil},
-	{"MPI_T_event_copy", anytime, nil},
-	{"MPI_T_event_get_index", anytime, nil},
-	{"MPI_T_event_get_info", anytime, nil},
-	{"MPI_T_event_get_num", anytime, nil},
-	{"MPI_T_event_get_source", anytime, nil},
-	{"MPI_T_event_get_timestamp", anytime, nil},
-	{"MPI_T_event_handle_alloc", anytime, nil},
-	{"MPI_T_event_handle_free", anytime, nil},
-	{"MPI_T_event_handle_get_info", anytime, nil},
-	{"MPI_T_event_handle_set_info", anytime, nil},
-	{"MPI_T_event_read", anytime, nil},
-	{"MPI_T_event_register_callback", anytime, nil},
-	{"MPI_T_event_set_dropped_handler", anytime, nil},
-	{"MPI_T_finalize", anytime, nil},
-	{"MPI_T_init_thread", anytime, nil},
-	{"MPI_T_pvar_get_index", anytime, nil},
-	{"MPI_T_pvar_get_info", anytime, nil},
-	{"MPI_T_pvar_get_num", anytime, nil},
-	{"MPI_T_pvar_handle_alloc", anytime, nil},
-	{"MPI_T_pvar_handle_free", anytime, nil},
-	{"MPI_T_pvar_read", anytime, nil},
-	{"MPI_T_pvar_readreset", anytime, nil},
-	{"MPI_T_pvar_reset", anytime, nil},
-	{"MPI_T_pvar_session_create", anytime, nil},
-	{"MPI_T_pvar_session_free", anytime, nil},
-	{"MPI_T_pvar_start", anytime, nil},
-	{"MPI_T_pvar_stop", anytime, nil},
-	{"MPI_T_pvar_write", anytime, nil},
-	{"MPI_T_source_get_info", anytime, nil},
-	{"MPI_T_source_get_num", anytime, nil},
-	{"MPI_T_source_get_timestamp", anytime, nil},
+	{"MPI_T_category_changed", anytime, callMpiTCategoryChanged},
+	{"MPI_T_category_get_categories", anytime, callMpiTCategoryGetCategories},
+	{"MPI_T_category_get_cvars", anytime, callMpiTCategoryGetCvars},
+	{"MPI_T_category_get_events", anytime, callMpiTCategoryGetEvents},
+	{"MPI_T_category_get_index", anytime, callMpiTCategoryGetIndex},
+	{"MPI_T_category_get_info", anytime, callMpiTCategoryGetInfo},
+	{"MPI_T_category_get_num", anytime, callMpiTCategoryGetNum},
+	{"MPI_T_category_get_num_events", anytime, callMpiTCategoryGetNumEvents},
+	{"MPI_T_category_get_pvars", anytime, callMpiTCategoryGetPvars},
+	{"MPI_T_cvar_get_index", anytime, callMpiTCvarGetIndex},
+	{"MPI_T_cvar_get_info", anytime, callMpiTCvarGetInfo},
+	{"MPI_T_cvar_get_num", anytime, callMpiTCvarGetNum},
+	{"MPI_T_cvar_handle_alloc", anytime, callMpiTCvarHandleAlloc},
+	{"MPI_T_cvar_handle_free", anytime, callMpiTCvarHandleFree},
+	{"MPI_T_cvar_read", anytime, callMpiTCvarRead},
+	{"MPI_T_cvar_write", anytime, callMpiTCvarWrite},
+	{"MPI_T_enum_get_info", anytime, callMpiTEnumGetInfo},
+	{"MPI_T_enum_get_item", anytime, callMpiTEnumGetItem},
+	{"MPI_T_event_callback_get_info", anytime, callMpiTEventCallbackGetInfo},
+	{"MPI_T_event_callback_set_info", anytime, callMpiTEventCallbackSetInfo},
+	{"MPI_T_event_copy", anytime, callMpiTEventCopy},
+	{"MPI_T_event_get_index", anytime, callMpiTEventGetIndex},
+	{"MPI_T_event_get_info", anytime, callMpiTEventGetInfo},
+	{"MPI_T_event_get_num", anytime, callMpiTEventGetNum},
+	{"MPI_T_event_get_source", anytime, callMpiTEventGetSource},
+	{"MPI_T_event_get_timestamp", anytime, callMpiTEventGetTimestamp},
+	{"MPI_T_event_handle_alloc", anytime, callMpiTEventHandleAlloc},
+	{"MPI_T_event_handle_free", anytime, callMpiTEventHandleFree},
+	{"MPI_T_event_handle_get_info", anytime, callMpiTEventHandleGetInfo},
+	{"MPI_T_event_handle_set_info", anytime, callMpiTEventHandleSetInfo},
+	{"MPI_T_event_read", anytime, callMpiTEventRead},
+	{"MPI_T_event_register_callback", anytime, callMpiTEventRegisterCallback},
+	{"MPI_T_event_set_dropped_handler", anytime, callMpiTEventSetDroppedHandler},
+	{"MPI_T_finalize", anytime, callMpiTFinalize},
+	{"MPI_T_init_thread", anytime, callMpiTInitThread},
+	{"MPI_T_pvar_get_index", anytime, callMpiTPvarGetIndex},
+	{"MPI_T_pvar_get_info", anytime, callMpiTPvarGetInfo},
+	{"MPI_T_pvar_get_num", anytime, callMpiTPvarGetNum},
+	{"MPI_T_pvar_handle_alloc", anytime, callMpiTPvarHandleAlloc},
+	{"MPI_T_pvar_handle_free", anytime, callMpiTPvarHandleFree},
+	{"MPI_T_pvar_read", anytime, callMpiTPvarRead},
+	{"MPI_T_pvar_readreset", anytime, callMpiTPvarReadreset},
+	{"MPI_T_pvar_reset", anytime, callMpiTPvarReset},
+	{"MPI_T_pvar_session_create", anytime, callMpiTPvarSessionCreate},
+	{"MPI_T_pvar_session_free", anytime, callMpiTPvarSessionFree},
+	{"MPI_T_pvar_start", anytime, callMpiTPvarStart},
+	{"MPI_T_pvar_stop", anytime, callMpiTPvarStop},
+	{"MPI_T_pvar_write", anytime, callMpiTPvarWrite},
+	{"MPI_T_source_get_info", anytime, callMpiTSourceGetInfo},
+	{"MPI_T_source_get_num", anytime, callMpiTSourceGetNum},
+	{"MPI_T_source_get_timestamp", anytime, callMpiTSourceGetTimestamp},
+}
+
+func callMpiTCategoryChanged(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiTCategoryChanged()
+	if err != nil {
+		return err
+	}
+	c.storeInteger(0, false, int64(r0))
+	return nil
+}
+
+func callMpiTCategoryGetCategories(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "indices"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	return mpiTCategoryGetCategories(int(c.args[0]), int(c.args[1]), a2)
+}
+
+func callMpiTCategoryGetCvars(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "indices"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	return mpiTCategoryGetCvars(int(c.args[0]), int(c.args[1]), a2)
+}
+
+func callMpiTCategoryGetEvents(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "indices"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	return mpiTCategoryGetEvents(int(c.args[0]), int(c.args[1]), a2)
+}
+
+func callMpiTCategoryGetIndex(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTCategoryGetIndex(c.cstring(0).String())
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiTCategoryGetInfo(c *call) error {
+	return mpiTCategoryGetInfo(int(c.args[0]), c.text(1, 0), c.pointer(2), c.text(3, 0), c.pointer(4), c.pointer(5), c.pointer(6), c.pointer(7))
+}
+
+func callMpiTCategoryGetNum(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiTCategoryGetNum()
+	if err != nil {
+		return err
+	}
+	c.storeInteger(0, false, int64(r0))
+	return nil
+}
+
+func callMpiTCategoryGetNumEvents(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTCategoryGetNumEvents(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiTCategoryGetPvars(c *call) error {
+	if c.integer(1) < 0 {
+		return c.negativeArgument(1)
+	}
+	a2, err := array[int32]{c.pointer(2), "indices"}.take(int(c.args[1]))
+	if err != nil {
+		return err
+	}
+	return mpiTCategoryGetPvars(int(c.args[0]), int(c.args[1]), a2)
+}
+
+func callMpiTCvarGetIndex(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTCvarGetIndex(c.cstring(0).String())
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiTCvarGetInfo(c *call) error {
+	return mpiTCvarGetInfo(int(c.args[0]), c.text(1, 0), c.pointer(2), c.pointer(3), c.pointer(4), c.pointer(5), c.text(6, 0), c.pointer(7), c.pointer(8), c.pointer(9))
+}
+
+func callMpiTCvarGetNum(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiTCvarGetNum()
+	if err != nil {
+		return err
+	}
+	c.storeInteger(0, false, int64(r0))
+	return nil
+}
+
+func callMpiTCvarHandleAlloc(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r2, r3, err := mpiTCvarHandleAlloc(int(c.args[0]), c.pointer(1))
+	if err != nil {
+		return err
+	}
+	store(c, 2, r2)
+	c.storeInteger(3, false, int64(r3))
+	return nil
+}
+
+func callMpiTCvarHandleFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiTCvarHandleFree((*handle)(c.pointer(0)))
+}
+
+func callMpiTCvarRead(c *call) error {
+	return mpiTCvarRead(c.handle(0), c.pointer(1))
+}
+
+func callMpiTCvarWrite(c *call) error {
+	return mpiTCvarWrite(c.handle(0), c.pointer(1))
+}
+
+func callMpiTEnumGetInfo(c *call) error {
+	return mpiTEnumGetInfo(c.handle(0), c.pointer(1), c.pointer(2), c.pointer(3))
+}
+
+func callMpiTEnumGetItem(c *call) error {
+	return mpiTEnumGetItem(c.handle(0), int(c.args[1]), c.pointer(2), c.pointer(3), c.pointer(4))
+}
+
+func callMpiTEventCallbackGetInfo(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTEventCallbackGetInfo(c.handle(0), int32(c.args[1]))
+	if err != nil {
+		return err
+	}
+	h2, err := infos.add(c, r2)
+	if err != nil {
+		return err
+	}
+	store(c, 2, h2)
+	return nil
+}
+
+func callMpiTEventCallbackSetInfo(c *call) error {
+	a2, err := infos.getOrNil(c.handle(2))
+	if err != nil {
+		return err
+	}
+	return mpiTEventCallbackSetInfo(c.handle(0), int32(c.args[1]), a2)
+}
+
+func callMpiTEventCopy(c *call) error {
+	return mpiTEventCopy(c.handle(0), c.pointer(1))
+}
+
+func callMpiTEventGetIndex(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTEventGetIndex(c.cstring(0).String())
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiTEventGetInfo(c *call) error {
+	return mpiTEventGetInfo(c, int(c.args[0]), c.text(1, 0), c.pointer(2), c.pointer(3), c.pointer(4), c.pointer(5), c.pointer(6), c.pointer(7), c.pointer(8), c.text(9, 0), c.pointer(10), c.pointer(11))
+}
+
+func callMpiTEventGetNum(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiTEventGetNum()
+	if err != nil {
+		return err
+	}
+	c.storeInteger(0, false, int64(r0))
+	return nil
+}
+
+func callMpiTEventGetSource(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTEventGetSource(c.handle(0))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiTEventGetTimestamp(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTEventGetTimestamp(c.handle(0))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, true, int64(r1))
+	return nil
+}
+
+func callMpiTEventHandleAlloc(c *call) error {
+	a2, err := infos.getOrNil(c.handle(2))
+	if err != nil {
+		return err
+	}
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	r3, err := mpiTEventHandleAlloc(int(c.args[0]), c.pointer(1), a2)
+	if err != nil {
+		return err
+	}
+	store(c, 3, r3)
+	return nil
+}
+
+func callMpiTEventHandleFree(c *call) error {
+	return mpiTEventHandleFree(c.handle(0), uintptr(c.args[1]), c.callback(2, 19))
+}
+
+func callMpiTEventHandleGetInfo(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTEventHandleGetInfo(c.handle(0))
+	if err != nil {
+		return err
+	}
+	h1, err := infos.add(c, r1)
+	if err != nil {
+		return err
+	}
+	store(c, 1, h1)
+	return nil
+}
+
+func callMpiTEventHandleSetInfo(c *call) error {
+	a1, err := infos.getOrNil(c.handle(1))
+	if err != nil {
+		return err
+	}
+	return mpiTEventHandleSetInfo(c.handle(0), a1)
+}
+
+func callMpiTEventRead(c *call) error {
+	return mpiTEventRead(c.handle(0), int(c.args[1]), c.pointer(2))
+}
+
+func callMpiTEventRegisterCallback(c *call) error {
+	a2, err := infos.getOrNil(c.handle(2))
+	if err != nil {
+		return err
+	}
+	return mpiTEventRegisterCallback(c.handle(0), int32(c.args[1]), a2, uintptr(c.args[3]), c.callback(4, 18))
+}
+
+func callMpiTEventSetDroppedHandler(c *call) error {
+	return mpiTEventSetDroppedHandler(c.handle(0), c.callback(1, 20))
+}
+
+func callMpiTFinalize(c *call) error {
+	return mpiTFinalize()
+}
+
+func callMpiTInitThread(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1 := mpiTInitThread(int32(c.args[0]))
+	c.storeInteger(1, false, int64(r1))
+	return nil
+}
+
+func callMpiTPvarGetIndex(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := mpiTPvarGetIndex(c.cstring(0).String(), int32(c.args[1]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(2, false, int64(r2))
+	return nil
+}
+
+func callMpiTPvarGetInfo(c *call) error {
+	return mpiTPvarGetInfo(int(c.args[0]), c.text(1, 0), c.pointer(2), c.pointer(3), c.pointer(4), c.pointer(5), c.pointer(6), c.text(7, 0), c.pointer(8), c.pointer(9), c.pointer(10), c.pointer(11), c.pointer(12))
+}
+
+func callMpiTPvarGetNum(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiTPvarGetNum()
+	if err != nil {
+		return err
+	}
+	c.storeInteger(0, false, int64(r0))
+	return nil
+}
+
+func callMpiTPvarHandleAlloc(c *call) error {
+	if c.args[3] == 0 {
+		return c.nullArgument(3)
+	}
+	if c.args[4] == 0 {
+		return c.nullArgument(4)
+	}
+	r3, r4, err := mpiTPvarHandleAlloc(c.handle(0), int(c.args[1]), c.pointer(2))
+	if err != nil {
+		return err
+	}
+	store(c, 3, r3)
+	c.storeInteger(4, false, int64(r4))
+	return nil
+}
+
+func callMpiTPvarHandleFree(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	return mpiTPvarHandleFree(c.handle(0), (*handle)(c.pointer(1)))
+}
+
+func callMpiTPvarRead(c *call) error {
+	return mpiTPvarRead(c.handle(0), c.handle(1), c.pointer(2))
+}
+
+func callMpiTPvarReadreset(c *call) error {
+	return mpiTPvarReadreset(c.handle(0), c.handle(1), c.pointer(2))
+}
+
+func callMpiTPvarReset(c *call) error {
+	return mpiTPvarReset(c.handle(0), c.handle(1))
+}
+
+func callMpiTPvarSessionCreate(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiTPvarSessionCreate()
+	if err != nil {
+		return err
+	}
+	store(c, 0, r0)
+	return nil
+}
+
+func callMpiTPvarSessionFree(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	return mpiTPvarSessionFree((*handle)(c.pointer(0)))
+}
+
+func callMpiTPvarStart(c *call) error {
+	return mpiTPvarStart(c.handle(0), c.handle(1))
+}
+
+func callMpiTPvarStop(c *call) error {
+	return mpiTPvarStop(c.handle(0), c.handle(1))
+}
+
+func callMpiTPvarWrite(c *call) error {
+	return mpiTPvarWrite(c.handle(0), c.handle(1), c.pointer(2))
+}
+
+func callMpiTSourceGetInfo(c *call) error {
+	return mpiTSourceGetInfo(c, int(c.args[0]), c.text(1, 0), c.pointer(2), c.text(3, 0), c.pointer(4), c.pointer(5), c.pointer(6), c.pointer(7), c.pointer(8))
+}
+
+func callMpiTSourceGetNum(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	r0, err := mpiTSourceGetNum()
+	if err != nil {
+		return err
+	}
+	c.storeInteger(0, false, int64(r0))
+	return nil
+}
+
+func callMpiTSourceGetTimestamp(c *call) error {
+	if c.args[1] == 0 {
+		return c.nullArgument(1)
+	}
+	r1, err := mpiTSourceGetTimestamp(int(c.args[0]))
+	if err != nil {
+		return err
+	}
+	c.storeInteger(1, true, int64(r1))
+	return nil
 }

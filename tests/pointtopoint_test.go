@@ -67,3 +67,8 @@ func TestMemoryIsBounded(t *testing.T) {
 func TestSixtyFourRanksNeedNoFlag(t *testing.T) {
 	assert.Empty(t, mpitest.Run(t, 64, "matching", "1", "2").Stderr)
 }
+
+func TestPartitioned(t *testing.T) {
+	mpitest.Run(t, 1, "partitioned")
+	mpitest.Run(t, 3, "partitioned", "the_two_sides_cut_the_message_as_they_like", "misuse")
+}

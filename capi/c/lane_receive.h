@@ -1,8 +1,8 @@
 /* The express lane's receives and waits.
  *
  * MPI_Irecv joins a queue, which the engine's next owner posts before it matches anything. Until then, and while
- * the engine's own queues are empty, the oldest receive may take the next frame of a link, if that is a whole
- * message that fits it. Any other frame is left where it is, for Go. */
+ * the engine's own queues are empty, the oldest receive may take the next message of a link, if that is
+ * all in the ring and fits it. Any other frame is left where it is, for Go. */
 #pragma once
 
 #include "lane_engine.h"
@@ -20,71 +20,92 @@ LANE bool describe_receive(const struct lane *lane, struct submission *receive, 
     return receive->bytes >= 0;
 }
 
-LANE struct frame *peek(const struct reader *reader) {
-    struct frame *frame = frame_at(reader->cells, reader->tail);
-    return LOAD(&frame->stamp) == stamp_at(reader->tail) ? frame : NULL;
+LANE bool arrived(const struct reader *reader, uint64_t position) {
+    return LOAD(&frame_at(reader->cells, position)->stamp) == stamp_at(position);
+}
+
+/* The next message sent is likely to be like the last. Idle time fetches its cells from the receiver's cache. */
+LANE void idle(struct lane *lane) {
+    if (lane->warm_from >= lane->warm_until) return relax();
+    for (int line = 0; line < 8 && lane->warm_from < lane->warm_until; line++)
+        prefetch_to_write(frame_at(lane->warm_cells, lane->warm_from++));
+}
+
+LANE bool await_frame(struct lane *lane, const struct reader *reader, uint64_t position, uint32_t patience) {
+    for (; !arrived(reader, position); idle(lane))
+        if (!patience--) return false;
+    return true;
 }
 
 /* Returns the route on which a frame waits, or NULL if none comes in time. */
-LANE struct route *await_frame(struct lane *lane, uint32_t wanted, uint32_t patience) {
+LANE struct route *await_route(struct lane *lane, uint32_t wanted, uint32_t patience) {
     if (wanted != ANY_ROUTE) {
         struct route *route = &lane->routes[wanted];
-        for (; route->reader; relax())
-            if (peek(route->reader)) return route;
-            else if (!patience--) break;
-        return NULL;
+        return route->reader && await_frame(lane, route->reader, route->reader->tail, patience) ? route : NULL;
     }
     for (uint32_t polls = lane->sources ? lane->sources + patience : 0; polls > 0; polls--) {
         if (++lane->turn == lane->sources) lane->turn = 0;
         struct route *route = &lane->routes[lane->turn];
-        if (route->reader && peek(route->reader)) return route;
-        if (!lane->turn) relax();
+        if (route->reader && arrived(route->reader, route->reader->tail)) return route;
+        if (!lane->turn) idle(lane);
     }
     return NULL;
 }
 
-LANE bool answers(const struct frame *frame, const struct submission *receive) {
-    const struct envelope *sent = &frame->header.envelope, *wanted = &receive->envelope;
-    return frame->header.kind == FRAME_EAGER && !frame->chunk && frame->header.size == frame->length &&
-           frame->length <= MAX_INLINE && frame->length <= receive->bytes && sent->context == wanted->context &&
+LANE bool answers(const struct header *header, const struct submission *receive) {
+    const struct envelope *sent = &header->envelope, *wanted = &receive->envelope;
+    return header->kind == FRAME_EAGER && header->size <= receive->bytes && sent->context == wanted->context &&
            (sent->source == wanted->source || wanted->source == MPI_ANY_SOURCE) &&
            (sent->tag == wanted->tag || wanted->tag == MPI_ANY_TAG);
 }
 
-LANE void consume(struct reader *reader, uint64_t cells) {
-    uint64_t next = reader->tail + cells;
-    for (uint64_t position = reader->tail + 1; position < next; position++) {
+/* Returns the position after the message at the reader's tail, or 0 if it is not all in the ring. Giving up
+ * leaves a part in the buffer, so a message in pieces is begun only by a receive that is bound to get it. */
+LANE uint64_t copy_message(struct lane *lane, const struct reader *reader, uint8_t *to, uint32_t left, bool bound) {
+    for (uint64_t position = reader->tail;;) {
+        const struct frame *frame = frame_at(reader->cells, position);
+        uint32_t bytes = frame->length;
+        if (UNLIKELY(frame->chunk || bytes > MAX_INLINE || bytes > left || (bytes < left && !bound))) return 0;
+        if (bytes <= FIRST_CELL_PAYLOAD) copy_short(to, (const uint8_t *)(frame + 1), bytes);
+        else copy_long(to, (const uint8_t *)(frame + 1), bytes);
+        position += cells_for(bytes), to += bytes, left -= bytes;
+        if (!left) return position;
+        if (!await_frame(lane, reader, position, lane->patience) || frame_at(reader->cells, position)->header.kind != FRAME_MORE) return 0;
+    }
+}
+
+LANE void consume(struct reader *reader, uint64_t until) {
+    for (uint64_t position = reader->tail + 1; position < until; position++) {
         struct frame *cell = frame_at(reader->cells, position);
         if (UNLIKELY(cell->stamp == stamp_at(position + RING_CELLS))) cell->stamp = 0;
     }
-    reader->tail = next;
-    STORE(reader->consumed, next);
+    reader->tail = until;
+    STORE(reader->consumed, until);
 }
 
-static __attribute__((unused)) bool read_frame(struct lane *lane, const struct submission *receive, bool may_wait,
-                                               struct ticket *outcome) {
+static __attribute__((unused)) bool read_message(struct lane *lane, const struct submission *receive, bool blocking,
+                                                 struct ticket *outcome) {
     /* Waiting here for what is likely to be a large message would only put off Go's start on it. */
-    may_wait &= receive->bytes <= MAX_INLINE;
-    struct route *route = lane->may_receive ? await_frame(lane, receive->route, may_wait ? lane->patience : 0) : NULL;
+    uint32_t patience = blocking && receive->bytes <= lane->max_send ? lane->patience : 0;
+    struct route *route = lane->may_receive ? await_route(lane, receive->route, patience) : NULL;
     if (!route) return false;
-    struct frame *frame = frame_at(route->reader->cells, route->reader->tail);
-    uint32_t bytes = frame->length;
-    if (!answers(frame, receive) || route->spent + charge_for(bytes) > route->allowance) return false;
+    const struct header *header = &frame_at(route->reader->cells, route->reader->tail)->header;
+    if (!answers(header, receive) || route->spent + charge_for(header->size) > route->allowance) return false;
+    uint64_t end = copy_message(lane, route->reader, receive->buffer, header->size, blocking && receive->route != ANY_ROUTE);
+    if (!end) return false;
 
-    if (bytes <= FIRST_CELL_PAYLOAD) copy_short(receive->buffer, (uint8_t *)(frame + 1), bytes);
-    else copy_long(receive->buffer, (uint8_t *)(frame + 1), bytes);
-    outcome->source = frame->header.envelope.source, outcome->tag = frame->header.envelope.tag, outcome->bytes = bytes;
-    route->spent += charge_for(bytes);
-    consume(route->reader, cells_for(bytes));
+    outcome->source = header->envelope.source, outcome->tag = header->envelope.tag, outcome->bytes = header->size;
+    route->spent += charge_for(header->size);
+    consume(route->reader, end);
     if (UNLIKELY(LOAD(route->reader->blocked))) ring(route->bell);
     return true;
 }
 
-LANE bool serve_oldest(struct lane *lane, bool may_wait) {
+LANE bool serve_oldest(struct lane *lane, bool blocking) {
     if (!lane->submitted) return false;
     const struct submission *receive = &lane->submissions[lane->served];
     struct ticket *ticket = &lane->tickets[receive->slot];
-    if (!read_frame(lane, receive, may_wait, ticket)) return false;
+    if (!read_message(lane, receive, blocking, ticket)) return false;
     ticket->state = TICKET_COLLECTABLE;
     if (++lane->served == lane->submitted) lane->served = lane->submitted = 0;
     return true;
@@ -94,7 +115,7 @@ LANE bool receive_now(struct lane *lane, const struct submission *receive, MPI_S
     struct ticket outcome;
     if (!enter(lane)) return false;
     while (serve_oldest(lane, false)) continue;
-    if (lane->submitted || !read_frame(lane, receive, true, &outcome)) return leave(lane, false);
+    if (lane->submitted || !read_message(lane, receive, true, &outcome)) return leave(lane, false);
     if (status) tally_set_status(status, outcome.source, outcome.tag, outcome.bytes);
     return leave(lane, true);
 }
@@ -122,11 +143,11 @@ LANE bool lane_irecv(void *buffer, MPI_Count count, MPI_Datatype type, int sourc
 }
 
 /* Returns a request's ticket once freeing that is all that is left to do, or NULL. */
-LANE struct ticket *ripe_ticket(struct lane *lane, MPI_Request request, bool may_wait) {
+LANE struct ticket *ripe_ticket(struct lane *lane, MPI_Request request, bool blocking) {
     uintptr_t slot = (uintptr_t)request % MAX_REQUESTS;
     if (UNLIKELY(slot >= lane->ticket_count || lane->tickets[slot].handle != (uintptr_t)request)) return NULL;
     struct ticket *ticket = &lane->tickets[slot];
-    while (ticket->state == TICKET_PENDING && serve_oldest(lane, may_wait)) continue;
+    while (ticket->state == TICKET_PENDING && serve_oldest(lane, blocking)) continue;
     return ticket->state == TICKET_COLLECTABLE ? ticket : NULL;
 }
 
@@ -140,10 +161,10 @@ LANE void collect(struct lane *lane, struct ticket *ticket, MPI_Request *request
     *request = MPI_REQUEST_NULL;
 }
 
-LANE bool complete(MPI_Request *request, MPI_Status *status, bool may_wait) {
+LANE bool complete(MPI_Request *request, MPI_Status *status, bool blocking) {
     struct lane *lane = open_lane();
     if (UNLIKELY(!lane || !request) || !enter(lane)) return false;
-    struct ticket *ticket = ripe_ticket(lane, *request, may_wait);
+    struct ticket *ticket = ripe_ticket(lane, *request, blocking);
     if (ticket) collect(lane, ticket, request, status);
     return leave(lane, ticket != NULL);
 }

@@ -37,7 +37,7 @@ func (b *binding) collective(slot int) (expression string, slots int) {
 
 func (b *binding) single(slot int, goType string) string {
 	switch p := b.Params[slot]; {
-	case goType == "unsafe.Pointer":
+	case goType == "unsafe.Pointer", goType == "optional":
 		return fmt.Sprintf("c.pointer(%d)", slot)
 	case goType == "uintptr" && p.Kind.Class != api.Integer:
 		return fmt.Sprintf("uintptr(c.args[%d])", slot)

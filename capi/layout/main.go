@@ -23,6 +23,7 @@ var constants = []struct {
 	{"RING_CELLS", shm.RingCells},
 	{"MAX_INLINE", shm.MaxInline},
 	{"ANY_ROUTE", p2p.AnyRoute},
+	{"FRAME_MORE", wire.More},
 	{"FRAME_EAGER", wire.Eager},
 	{"CHARGE_PER_MESSAGE", wire.ChargePerMessage},
 	{"MAX_SUBMISSIONS", p2p.MaxSubmissions},

@@ -56,6 +56,9 @@ func (p *peer) Deliver(header *wire.Header, payload []byte) bool {
 	switch header.Kind {
 	case wire.Eager:
 		return p.onEager(header, payload)
+	case wire.Offer:
+		offer, ok := bodyOf[wire.OfferBody](p, payload)
+		return !ok || p.onOffer(header, offer)
 	case wire.More:
 		p.onMore(payload)
 	case wire.Data:
@@ -69,10 +72,6 @@ func (p *peer) Deliver(header *wire.Header, payload []byte) bool {
 func (p *peer) onControl(header *wire.Header, payload []byte) {
 	e := p.engine
 	switch header.Kind {
-	case wire.Offer:
-		if offer, ok := bodyOf[wire.OfferBody](p, payload); ok {
-			p.onOffer(header, offer)
-		}
 	case wire.Accept:
 		if accept, ok := bodyOf[wire.AcceptBody](p, payload); ok {
 			p.onAccept(header, accept)

@@ -11,6 +11,7 @@ const (
 	leastSplit = 32 << 10
 	// leastByKernel is the size from which a system call and pinned pages cost less than a second copy.
 	leastByKernel = 32 << 10
+	presenceLooks = 32
 )
 
 // kernelUse says when the kernel copies between ranks.
@@ -44,6 +45,27 @@ func (p *peer) prefersKernel(bytes int64) bool {
 func (e *Engine) CopiesOnce(id wire.PeerID) bool {
 	p := e.peer(id)
 	return p.local != nil && p.local.Ready() && p.prefersKernel(leastByKernel)
+}
+
+// wouldFetch says whether the peer is likely to copy a send straight from its buffer at once, which beats an eager send.
+func (p *peer) wouldFetch(r *Request) bool {
+	data, contiguous := r.buffer.Contiguous()
+	if !contiguous || p.engine.options.Crowded || p.local == nil || !p.local.Ready() {
+		return false
+	}
+	_, shared := p.engine.arena.Locate(data)
+	return (shared || p.prefersKernel(r.end)) && p.present()
+}
+
+// present looks for a moment, as a peer that is between two calls seems to be away.
+func (p *peer) present() bool {
+	for range presenceLooks {
+		if !p.local.Bell().Away() {
+			return true
+		}
+		memory.Pause()
+	}
+	return false
 }
 
 // origin is a sender's memory, as its receiver can read it: mapped, or else through the kernel.
@@ -80,7 +102,7 @@ func (p *peer) fetchDirectly(r *Request, offer wire.OfferBody, start int64) bool
 func (p *peer) askForHelp(r *Request, start int64) int64 {
 	e := p.engine
 	data, contiguous := r.buffer.Contiguous()
-	if !contiguous || r.end < leastSplit || e.options.Crowded || p.local.Bell().Away() {
+	if !contiguous || r.end < leastSplit || e.options.Crowded {
 		return r.end
 	}
 	flags, landing := wire.Optional, e.landingOf(r)

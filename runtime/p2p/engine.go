@@ -56,6 +56,7 @@ type Engine struct {
 	tasks    fifo[Task]
 	sending  int // sends that are not yet complete
 
+	tracer      func(Incident, wire.Envelope, int64)
 	completions uint64
 	watches     Spares[watch]
 	exchanges   Spares[exchange]

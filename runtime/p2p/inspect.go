@@ -44,7 +44,8 @@ func (e *Engine) Probing() (wanted wire.Envelope, ok bool) {
 
 // ShortOfCredit says whether a send is pending only because its receiver has no room to buffer it.
 func (r *Request) ShortOfCredit() bool {
-	return r.kind == KindSend && r.stage == stageOffered && r.engine.mayBeEager(r)
+	return r.kind == KindSend && r.stage == stageOffered && r.engine.mayBeEager(r) &&
+		r.peer != nil && r.peer.route.Credit < wire.Charge(r.end)
 }
 
 // Traffic is a link's transport.Link.Traffic.

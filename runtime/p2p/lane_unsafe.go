@@ -19,6 +19,7 @@ const (
 
 	lanePatience = 256 // a few microseconds: after that, entering Go adds little to the wait
 	laneSources  = 16
+	laneMaxSend  = shm.RingCells * shm.CellBytes / 2
 )
 
 // Lane is the state that the engine shares with the express lane, which serves calls that need no decision
@@ -45,6 +46,10 @@ type Lane struct {
 	Sources    uint32 // how many routes a receive from any source must watch, or 0 if the lane cannot see them all
 	Turn       uint32 // the route that such a receive tried last
 	HalfDone   uint32 // the lane has sent the message of the Sendrecv that follows
+
+	// The cells of a ring that the lane expects to write next. It only prefetches them, so they may be gone.
+	WarmCells           *byte
+	WarmFrom, WarmUntil uint64
 
 	// The lane's caller fills these three, as it alone knows what a handle means.
 	ItemBytes   [256]uint8           // of the contiguous predefined datatypes, by the low byte of their handles
@@ -135,7 +140,7 @@ func (e *Engine) openLane() error {
 	*e.lane = Lane{
 		Routes: &e.peers.routes[0], RouteCount: uint32(routes),
 		Tickets: &e.requests.tickets[0], FreeTicket: NoTicket,
-		MaxSend: uint32(min(shm.MaxInline, e.options.Settings.EagerLimit)),
+		MaxSend: uint32(min(laneMaxSend, e.options.Settings.EagerLimit)),
 	}
 	if !e.options.Crowded && e.options.Settings.Spin > 0 {
 		e.lane.Patience = lanePatience

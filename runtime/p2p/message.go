@@ -136,6 +136,7 @@ func (e *Engine) route(m *Message, matcher *Request) {
 		e.abandon(m)
 	default:
 		e.unexpected.Add(&m.place)
+		e.trace(Unexpected, m.Envelope(), m.offer.Size)
 		e.news = true
 	}
 }

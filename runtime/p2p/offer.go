@@ -13,7 +13,9 @@ func (p *peer) offer(r *Request) bool {
 	e := p.engine
 	header := wire.Header{Envelope: r.envelope, Kind: wire.Offer, Flags: wire.Urgent}
 	if e.mayBeEager(r) {
-		header.Flags |= wire.ShortOfCredit
+		if header.Flags |= wire.Storable; p.route.Credit < wire.Charge(r.end) {
+			header.Flags |= wire.ShortOfCredit
+		}
 	}
 	offer := wire.OfferBody{Send: e.name(r), Size: r.end}
 	if data, contiguous := r.buffer.Contiguous(); contiguous && p.local != nil && len(data) > 0 {

@@ -91,8 +91,8 @@ func (p *peer) onEager(header *wire.Header, payload []byte) bool {
 		r.expect(envelope, size)
 		p.observeMatch(r, size)
 		p.receiveEager(r, size, payload)
-	case r == nil && e.mayDefer && !p.draining && p.local != nil:
-		return false // the program may be about to post its receive, which saves a copy
+	case r == nil && p.mayLeaveFrame():
+		return false
 	default:
 		p.storeEager(r, envelope, size, payload)
 	}
@@ -145,29 +145,40 @@ func (p *peer) storeEager(matcher *Request, envelope wire.Envelope, size int64, 
 	e.route(m, matcher)
 }
 
-func (p *peer) onOffer(header *wire.Header, offer wire.OfferBody) {
+func (p *peer) onOffer(header *wire.Header, offer wire.OfferBody) bool {
 	e := p.engine
-	envelope, short := header.Envelope, header.Flags&wire.ShortOfCredit != 0
-	if offer.Size < 0 || short && offer.Size > wire.MaxEager {
+	envelope, storable := header.Envelope, header.Flags&wire.Storable != 0
+	if offer.Size < 0 || storable && offer.Size > wire.MaxEager {
 		p.violation("an offer of %d bytes", offer.Size)
-		return
+		return true
 	}
-	if r := requestOf(e.posted.Take(envelope)); r != nil && r.kind == KindReceive {
+	r := requestOf(e.posted.Take(envelope))
+	if r == nil && storable && p.mayLeaveFrame() {
+		return false
+	}
+	if r != nil && r.kind == KindReceive {
 		r.expect(envelope, offer.Size)
 		p.observeMatch(r, offer.Size)
 		p.accept(r, offer, 0)
 	} else if m, err := e.newMessage(p.id, envelope, offer, offered); err != nil {
 		p.cannotStore(err)
 	} else {
-		if short {
+		if storable {
 			e.credit.starved.push(&m.starving)
 		}
 		e.route(m, r)
+		e.feedStarved()
 	}
-	if short {
+	if header.Flags&wire.ShortOfCredit != 0 {
+		e.trace(Throttled, envelope, offer.Size)
 		p.ranShort()
 	}
+	return true
 }
+
+// mayLeaveFrame says whether an unexpected message can stay in its link for now.
+// The program may be about to post its receive, which saves a copy.
+func (p *peer) mayLeaveFrame() bool { return p.engine.mayDefer && !p.draining && p.local != nil }
 
 // cannotStore ends the job: no call is at fault, and the message must not be lost in silence.
 func (p *peer) cannotStore(err error) {

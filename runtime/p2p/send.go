@@ -102,7 +102,7 @@ func (p *peer) announce(r *Request) bool {
 			return false
 		}
 		charge := wire.Charge(r.end)
-		if !e.mayBeEager(r) || p.route.Credit < charge {
+		if !e.mayBeEager(r) || p.route.Credit < charge || r.end > leastSplit && p.wouldFetch(r) {
 			return p.offer(r)
 		}
 		if !p.write(r, wire.Header{Envelope: r.envelope, Kind: wire.Eager, Size: uint32(r.end)}) {

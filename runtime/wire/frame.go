@@ -37,7 +37,7 @@ const (
 	Goodbye
 	// Note carries a piece of what a checking sender says about its next message. Header.Size is the piece's offset.
 	Note
-	// Store asks that an offer with this envelope be treated as ShortOfCredit. The payload is its OfferBody.
+	// Store asks that an offer with this envelope be treated as Storable. The payload is its OfferBody.
 	Store
 )
 
@@ -47,7 +47,9 @@ type Flags uint8
 const (
 	// Urgent marks a frame that the sender waits on: a receiver that is away is woken for it.
 	Urgent Flags = 1 << iota
-	// ShortOfCredit marks an Offer that would have been Eager. The receiver stores it when it has room.
+	// Storable marks an Offer that could have been Eager. If no receive waits, the receiver stores it when it has room.
+	Storable
+	// ShortOfCredit marks a Storable offer whose sender asks for more credit.
 	ShortOfCredit
 	// Final marks the last Accept of an offer: the send completes with that range, and needs no Release.
 	Final

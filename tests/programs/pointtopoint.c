@@ -4,7 +4,7 @@
 #include "check.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { LARGE = 1 << 18 };
+enum { LARGE = 40000 };
 
 static int out[LARGE], in[LARGE];
 
