@@ -35,7 +35,10 @@ func TestNoOrderReachesOutsideItsWindow(t *testing.T) {
 		p2ptest.Run(t, 1, func(e *p2p.Engine) {
 			comms, err := comm.NewWorld(e, 1)
 			assert.NoError(t, err)
-			all, payload := make([]byte, guard+size+guard), []byte("a payload of which no byte is zero")
+			all, err := memory.Map(guard + size + guard)
+			assert.NoError(t, err)
+			defer memory.Unmap(all)
+			payload := []byte("a payload of which no byte is zero")
 			w, err := NewManager(e).Create(comms.World(), Range{memory.Address(all) + guard, size}, 1, nil)
 			assert.NoError(t, err)
 			for _, o := range script {

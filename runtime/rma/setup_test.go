@@ -1,7 +1,6 @@
 package rma_test
 
 import (
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,8 +53,9 @@ func (s setup) run(t reporter, ranks, count int, body func(r *rank, w *rma.Windo
 		comms, err := comm.NewWorld(e, ranks)
 		assert.NoError(t, err)
 		r := &rank{e, comms.World()}
-		own := make([]byte, 4*count)
-		defer runtime.KeepAlive(own)
+		own, err := memory.Map(4 * int64(count))
+		assert.NoError(t, err)
+		defer memory.Unmap(own)
 		w, block, first := s.open(t, r, own)
 		clear(block)
 		firsts := make([]int64, ranks)
