@@ -34,9 +34,18 @@ cross:
 	scripts/deps cross
 	GOARCH=arm64 $(MAKE) BUILD=$(BUILD)/obj/arm64 CC=aarch64-linux-gnu-gcc lib foreign commands
 
-lint: check-generated
+LINTER_VERSION := v2.12.2
+LINTER ?= $(OBJ)/tools/$(LINTER_VERSION)/golangci-lint
+
+$(LINTER):
+	GOBIN=$(abspath $(@D)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+# C and C++ are linted as they are compiled, with warnings as errors.
+lint: check-generated $(LINTER)
+	scripts/deps lint
 	$(GO) vet ./...
-	golangci-lint run
+	$(LINTER) run
+	shellcheck .ci/run scripts/deps
 
 INSTALLED = cd $(BUILD) && find $(notdir $(wildcard $(addprefix $(BUILD)/,bin include lib libexec share)))
 

@@ -151,6 +151,8 @@ LANE struct ticket *ripe_ticket(struct lane *lane, MPI_Request request, bool blo
     return ticket->state == TICKET_COLLECTABLE ? ticket : NULL;
 }
 
+LANE bool ends_a_burst(const struct lane *lane, int64_t freed) { return UNLIKELY(lane->live - freed < lane->trim_below); }
+
 LANE void collect(struct lane *lane, struct ticket *ticket, MPI_Request *request, MPI_Status *status) {
     if (status) tally_set_status(status, ticket->source, ticket->tag, ticket->bytes);
     ticket->handle = (ticket->handle + GENERATION_STEP) | REQUEST_KIND;
@@ -164,7 +166,7 @@ LANE void collect(struct lane *lane, struct ticket *ticket, MPI_Request *request
 LANE bool complete(MPI_Request *request, MPI_Status *status, bool blocking) {
     struct lane *lane = open_lane();
     if (UNLIKELY(!lane || !request) || !enter(lane)) return false;
-    struct ticket *ticket = ripe_ticket(lane, *request, blocking);
+    struct ticket *ticket = ends_a_burst(lane, 1) ? NULL : ripe_ticket(lane, *request, blocking);
     if (ticket) collect(lane, ticket, request, status);
     return leave(lane, ticket != NULL);
 }
@@ -188,6 +190,7 @@ LANE bool lane_waitall(int count, MPI_Request *requests, MPI_Status *statuses, c
     (void)site;
     struct lane *lane = open_lane();
     if (UNLIKELY(!lane || !requests || count < 0) || !enter(lane)) return false;
+    if (ends_a_burst(lane, count)) return leave(lane, false);
     /* Marking each ticket on the way finds a request that is listed twice. */
     int ready = 0;
     for (struct ticket *ticket; ready < count && (ticket = ripe_ticket(lane, requests[ready], true)); ready++) ticket->state = TICKET_FREE;

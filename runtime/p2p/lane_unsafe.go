@@ -33,6 +33,7 @@ type Lane struct {
 	TicketCount uint32
 	FreeTicket  uint32 // the first of the chain through Ticket.Next, or NoTicket
 	Live        uint32 // tickets in use
+	TrimBelow   uint32 // with fewer than this, the engine may have memory to give back
 	MaxSend     uint32 // the largest message that the lane may send
 	Offers      uint32 // messages whose senders wait for a receive, which therefore must not be put off
 	Submitted   uint32

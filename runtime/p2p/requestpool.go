@@ -27,12 +27,11 @@ const (
 // requestPool holds a Request and a Ticket for each slot. A Request whose ticket is free or collectable
 // holds nothing, so the express lane can take and return the ticket alone.
 type requestPool struct {
-	slabs     []*[slabRequests]Request
-	tickets   []Ticket
-	serial    uint32 // of the last token
-	trimBelow uint32 // with fewer live requests than this, slabs may be free to go
-	nextTrim  time.Duration
-	trimDue   bool
+	slabs    []*[slabRequests]Request
+	tickets  []Ticket
+	serial   uint32 // of the last token
+	nextTrim time.Duration
+	trimDue  bool
 }
 
 func (p *requestPool) at(slot uint32) *Request { return &p.slabs[slot/slabRequests][slot%slabRequests] }
@@ -123,7 +122,7 @@ func (e *Engine) growRequests() error {
 	e.lane.TicketCount += slabRequests
 	e.ledger.Adjust(ledger.Queues, 0, slabBytes())
 	if len(e.requests.slabs) > keptSlabs {
-		e.requests.trimBelow = keptSlabs * slabRequests / 2
+		e.lane.TrimBelow = keptSlabs * slabRequests / 2
 	}
 	return nil
 }
@@ -131,10 +130,10 @@ func (e *Engine) growRequests() error {
 // trimRequestsSoon trims the pool when a burst is over. If bursts follow each other closely,
 // it leaves that to the helper, so that each does not pay for its pages again.
 func (e *Engine) trimRequestsSoon() {
-	if e.lane.Live >= e.requests.trimBelow {
+	if e.lane.Live >= e.lane.TrimBelow {
 		return
 	}
-	e.requests.trimBelow, e.requests.trimDue = 0, true
+	e.lane.TrimBelow, e.requests.trimDue = 0, true
 	if !e.trimRequestsIfDue() {
 		e.helper.poke()
 	}
@@ -163,7 +162,7 @@ func (e *Engine) trimRequestsIfDue() bool {
 	memory.Abandon(pool.tickets[slabs*slabRequests : e.lane.TicketCount])
 	pool.slabs = slices.Delete(pool.slabs, slabs, len(pool.slabs))
 	if slabs > keptSlabs {
-		pool.trimBelow = (e.lane.Live + 1) / 2
+		e.lane.TrimBelow = (e.lane.Live + 1) / 2
 	}
 
 	e.lane.TicketCount, e.lane.FreeTicket = uint32(slabs*slabRequests), NoTicket
