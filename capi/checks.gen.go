@@ -3,11 +3,11 @@
 package main
 
 var chapterChecks = []function{
-	{"Tally_Leaked_since", running, callTallyLeakedSince},
-	{"Tally_Mark", running, callTallyMark},
-	{"Tally_Mark_free", running, callTallyMarkFree},
-	{"Tally_Memory_in_use", running, callTallyMemoryInUse},
-	{"Tally_Pending_operations", running, callTallyPendingOperations},
+	{"Tally_Leaked_since", running, roles{-1, -1, -1, false, false}, callTallyLeakedSince},
+	{"Tally_Mark", running, roles{-1, -1, -1, false, false}, callTallyMark},
+	{"Tally_Mark_free", running, roles{-1, -1, -1, false, false}, callTallyMarkFree},
+	{"Tally_Memory_in_use", running, roles{-1, -1, -1, false, false}, callTallyMemoryInUse},
+	{"Tally_Pending_operations", running, roles{-1, -1, -1, false, false}, callTallyPendingOperations},
 }
 
 func callTallyLeakedSince(c *call) error {

@@ -70,9 +70,8 @@ func (c *call) firstErrhandler(k *kind) *errhandler {
 	case fileKind:
 		return noFile.onError
 	case commKind, sessionKind:
-		if _, slot := c.heritage(); slot != noSlot {
-			given, _ := errhandlers.get(c.handle(slot)) // the call has checked it
-			return given
+		if c.roles().errhandler != noSlot {
+			return c.errhandlerArgument()
 		}
 		if parent := c.parent(); parent != nil {
 			return parent.onError

@@ -149,7 +149,7 @@ func (t *table[T]) add(c *call, object *T) (handle, error) {
 
 // parent returns the communicator, group or session from which the call makes another, or nil.
 func (c *call) parent() *record {
-	slot, _ := c.heritage()
+	slot := int(c.roles().parent)
 	if slot == noSlot {
 		return nil
 	}

@@ -7,15 +7,15 @@ import (
 )
 
 var chapterInterpreters = []function{
-	{"Tally_Discard", running, callTallyDiscard},
-	{"Tally_Imatch", running, callTallyImatch},
-	{"Tally_Iread", running, callTallyIread},
-	{"Tally_Ledger_line", running, callTallyLedgerLine},
-	{"Tally_Match_message", running, callTallyMatchMessage},
-	{"Tally_Probe_for", running, callTallyProbeFor},
-	{"Tally_Set_place", running, nil},
-	{"Tally_Wait_for", running, callTallyWaitFor},
-	{"Tally_When_done", running, callTallyWhenDone},
+	{"Tally_Discard", running, roles{-1, -1, -1, false, false}, callTallyDiscard},
+	{"Tally_Imatch", running, roles{2, 2, -1, false, false}, callTallyImatch},
+	{"Tally_Iread", running, roles{-1, -1, -1, false, false}, callTallyIread},
+	{"Tally_Ledger_line", running, roles{-1, -1, -1, false, false}, callTallyLedgerLine},
+	{"Tally_Match_message", running, roles{-1, -1, -1, false, false}, callTallyMatchMessage},
+	{"Tally_Probe_for", running, roles{2, 2, -1, false, false}, callTallyProbeFor},
+	{"Tally_Set_place", running, roles{-1, -1, -1, false, false}, nil},
+	{"Tally_Wait_for", running, roles{-1, -1, -1, false, false}, callTallyWaitFor},
+	{"Tally_When_done", running, roles{-1, -1, -1, false, false}, callTallyWhenDone},
 }
 
 func callTallyDiscard(c *call) error {

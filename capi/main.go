@@ -29,8 +29,20 @@ const (
 type function struct {
 	name   string
 	access access
+	roles  roles
 	run    func(*call) error // nil if it is not implemented
 }
+
+// roles has the slots of the arguments that matter to every call, or noSlot.
+type roles struct {
+	subject     int8 // the object whose error handler applies
+	parent      int8 // the communicator, group or session that a new one inherits from
+	errhandler  int8 // the handler that a new one is given
+	byReference bool // the subject's slot points to its handle
+	onFile      bool // with no subject, the handler is MPI_FILE_NULL's
+}
+
+func (c *call) roles() *roles { return &c.function.lookup().roles }
 
 var chapters [][]function
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"tallympi/capi/abi"
-	"tallympi/capi/api"
 	"tallympi/capi/bridge"
 	"tallympi/runtime/mpierr"
 )
@@ -73,28 +72,18 @@ func (c *call) subjectRecord() *record {
 	if c.object != 0 {
 		return recordWithErrhandler(c.object)
 	}
-	if strings.HasPrefix(c.function.lookup().name, "MPI_File_") {
-		if r := c.firstObject("file"); r != nil {
-			return r
-		}
+	var subject *record
+	switch roles, slot := c.roles(), int(c.roles().subject); {
+	case slot == noSlot:
+	case !roles.byReference:
+		subject = recordWithErrhandler(c.handle(slot))
+	case c.args[slot] != 0:
+		subject = recordWithErrhandler(*(*handle)(c.pointer(slot)))
+	}
+	if subject == nil && c.roles().onFile {
 		return &noFile
 	}
-	return c.firstObject("comm", "session", "win")
-}
-
-func (c *call) firstObject(kinds ...string) *record {
-	for slot, p := range c.describe().Params {
-		for _, name := range kinds {
-			switch {
-			case p.Kind.Name != name || p.Direction == api.Out:
-			case p.Direction == api.In:
-				return recordWithErrhandler(c.handle(slot))
-			case c.args[slot] != 0:
-				return recordWithErrhandler(*(*handle)(c.pointer(slot)))
-			}
-		}
-	}
-	return nil
+	return subject
 }
 
 func recordWithErrhandler(h handle) *record {
@@ -109,12 +98,11 @@ func recordWithErrhandler(h handle) *record {
 	return nil
 }
 
+// errhandlerArgument returns the valid handler that the call gives to a new object, or nil.
 func (c *call) errhandlerArgument() *errhandler {
-	for slot, p := range c.describe().Params {
-		if p.Kind.Name == "errhandler" && p.Direction == api.In {
-			if e := errhandlers.lookup(c.handle(slot)); e != nil {
-				return e.object
-			}
+	if slot := int(c.roles().errhandler); slot != noSlot {
+		if e := errhandlers.lookup(c.handle(slot)); e != nil {
+			return e.object
 		}
 	}
 	return nil

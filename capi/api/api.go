@@ -110,16 +110,6 @@ func (f *Function) Index(name string) int {
 	return slices.IndexFunc(f.Params, func(p *Param) bool { return p.Name == name })
 }
 
-// Input returns the position of the first input of one of some kinds, or -1.
-func (f *Function) Input(kinds ...string) int { return f.first(In, kinds) }
-
-// Makes reports whether the function has an output of one of some kinds.
-func (f *Function) Makes(kinds ...string) bool { return f.first(Out, kinds) >= 0 }
-
-func (f *Function) first(direction Direction, kinds []string) int {
-	return slices.IndexFunc(f.Params, func(p *Param) bool { return p.Direction == direction && slices.Contains(kinds, p.Kind.Name) })
-}
-
 // Function returns the function with a name, or nil.
 func (t *Table) Function(name string) *Function {
 	if i := slices.IndexFunc(t.Functions, func(f *Function) bool { return f.Name == name }); i >= 0 {

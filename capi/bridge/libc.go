@@ -1,6 +1,7 @@
 package bridge
 
 /*
+#cgo CFLAGS: -D_GNU_SOURCE
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <unistd.h>
@@ -71,5 +72,8 @@ func BufferLines() { C.buffer_lines() }
 // FlushOutput writes what C has buffered for standard output, unless another thread is at it.
 func FlushOutput() { C.flush_output() }
 
-// Exit ends the process without running its exit handlers, which might call MPI.
-func Exit(status int) { C._exit(C.int(status)) }
+// Exit writes out C's streams, and ends the process without running its exit handlers, which might call MPI.
+func Exit(status int) {
+	C.fcloseall()
+	C._exit(C.int(status))
+}

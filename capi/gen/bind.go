@@ -168,3 +168,21 @@ func (b *binding) Access() string {
 	}
 	return "running"
 }
+
+// Roles is the literal that says which arguments decide a call's error handler, and what a new object inherits.
+func (b *binding) Roles() string {
+	first := func(kinds ...string) int {
+		return slices.IndexFunc(b.Params, func(p *api.Param) bool { return p.Direction != api.Out && slices.Contains(kinds, p.Kind.Name) })
+	}
+	subject := first("comm", "session", "win")
+	onFile := strings.HasPrefix(b.Name, "MPI_File_")
+	if onFile {
+		subject = first("file")
+	}
+	errhandler := -1
+	if slices.ContainsFunc(b.Params, func(p *api.Param) bool { return p.Direction == api.Out && p.Kind.Class == api.Handle }) {
+		errhandler = first("errhandler")
+	}
+	return fmt.Sprintf("roles{%d, %d, %d, %t, %t}", subject, first("comm", "group", "session"), errhandler,
+		subject >= 0 && b.Params[subject].Direction == api.InOut, onFile)
+}

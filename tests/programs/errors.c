@@ -75,6 +75,7 @@ static void bad_handles_are_explained(void) {
     int size;
     check_text(MPI_Comm_test_inter(MPI_COMM_NULL, &size), "MPI_Comm_test_inter: the communicator is MPI_COMM_NULL");
     check_text(MPI_Comm_size((MPI_Comm)&size, &size), "is not a valid communicator");
+    CHECK_CLASS(MPI_Comm_set_errhandler(MPI_COMM_NULL, MPI_ERRORS_ARE_FATAL), MPI_ERR_COMM);
     OK(MPI_Comm_group(MPI_COMM_SELF, &group));
     check_text(MPI_Comm_size((MPI_Comm)group, &size), "is a handle for a group");
     OK(MPI_Group_free(&group));

@@ -251,7 +251,8 @@ static void wild_pointer(void) {
 
 static void output_survives_an_error(void) {
     init();
-    printf("unfinished line");
+    printf("unfinished");
+    fputs(" line", fdopen(dup(STDOUT_FILENO), "w"));
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRHANDLER_NULL);
 }
 
