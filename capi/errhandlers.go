@@ -3,6 +3,7 @@ package main
 import (
 	"tallympi/capi/abi"
 	"tallympi/runtime/mpierr"
+	"tallympi/runtime/recycle"
 )
 
 // errhandler is an error handler. One of the program's lives while it has a handle or an object uses it.
@@ -19,6 +20,8 @@ var (
 	errorsAreFatal = &errhandler{handle: abi.ErrorsAreFatal}
 	errorsAbort    = &errhandler{handle: abi.ErrorsAbort}
 	errorsReturn   = &errhandler{handle: abi.ErrorsReturn}
+
+	spareErrhandlers recycle.Pool[errhandler]
 
 	// noFile stands for MPI_FILE_NULL, whose handler is that of new files.
 	noFile = record{handle: abi.FileNull, onError: errorsReturn}
@@ -61,6 +64,7 @@ func (h *errhandler) count(held, attached int) {
 	e := errhandlers.lookup(h.handle)
 	if e.lent = h.held == 0; e.lent && h.attached == 0 {
 		_ = errhandlers.remove(e) // it is live, and not predefined
+		spareErrhandlers.Put(h)
 	}
 }
 
@@ -84,7 +88,9 @@ func (k *kind) createErrhandler(function callback) (*errhandler, error) {
 	if function.isNull() {
 		return nil, mpierr.New(mpierr.Arg, "the error handler's function is a null pointer")
 	}
-	return &errhandler{callback: function, kind: k, held: 1}, nil
+	h := spareErrhandlers.Get()
+	*h = errhandler{callback: function, kind: k, held: 1}
+	return h, nil
 }
 
 func (k *kind) errorRecord(object handle) (*record, error) {

@@ -17,7 +17,7 @@ func TestHostProcessIsUndisturbed(t *testing.T) {
 	for _, name := range []string{
 		"asking_does_not_load", "child_gets_errors", "monitor_sleeps", "early_handler_has_room", "late_handler_has_room",
 		"handler_on_go_threads_has_room", "sigwait_gets_signals", "go_sends_no_signals", "file_limit_stays",
-		"membarrier_is_registered_at_load", "traps_stay_the_programs", "errors_need_no_fault", "garbage_does_not_pile_up",
+		"membarrier_is_registered_at_load", "traps_stay_the_programs", "errors_need_no_fault", "handles_leave_memory_flat",
 	} {
 		t.Run(name, func(t *testing.T) { mpitest.Run(t, 0, "host", name) })
 	}
@@ -54,6 +54,11 @@ func TestGoHasAProcessorForEachThread(t *testing.T) {
 		counts = append(counts, count)
 	}
 	assert.Greater(t, slices.Max(counts), 41)
+}
+
+func TestGoCollectsGarbageEarly(t *testing.T) {
+	trace := mpitest.Job{Program: "host", Args: []string{"make_garbage"}, Env: []string{"GODEBUG=gctrace=1"}}.MustRun(t)
+	assert.Regexp(t, `gc 1 @.* [12] MB goal`, trace.Stderr) // Go's own choice is 4
 }
 
 func TestOtherAllocators(t *testing.T) {

@@ -16,7 +16,7 @@
 
 static void init(void) { OK(MPI_Init(NULL, NULL)); }
 
-static void load_without_init(void) {
+static void ask_version(void) {
     char version[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
     OK(MPI_Get_library_version(version, &length));
@@ -24,13 +24,18 @@ static void load_without_init(void) {
 
 static void ignore_error(MPI_Comm *comm, int *code, ...) { (void)comm, (void)code; }
 
-/* Each round enters Go and leaves garbage there. */
+static void make_and_free_handle(void) {
+    MPI_Errhandler handler;
+    OK(MPI_Comm_create_errhandler(ignore_error, &handler));
+    OK(MPI_Errhandler_free(&handler));
+}
+
+/* Each round leaves garbage in Go, where the version is formatted. COLLECTION rounds make it collect. */
+enum { COLLECTION = 50000 };
+
 static void churn(int rounds) {
-    for (int i = 0; i < rounds; i++) {
-        MPI_Errhandler handler;
-        OK(MPI_Comm_create_errhandler(ignore_error, &handler));
-        OK(MPI_Errhandler_free(&handler));
-    }
+    for (int i = 0; i < rounds; i++)
+        ask_version();
 }
 
 static int child_status(pid_t child) {
@@ -47,7 +52,7 @@ static void asking_does_not_load(void) {
     CHECK(MPI_Wtime() > 0);
     pid_t child = fork();
     init();
-    churn(100000);
+    churn(COLLECTION);
     OK(MPI_Finalize());
     if (child)
         CHECK_EQ(child_status(child), 0);
@@ -125,7 +130,7 @@ static void early_handler_has_room(void) {
 
 static void late_handler_has_room(void) {
     init();
-    churn(100000); /* a collection would shrink the stack */
+    churn(COLLECTION); /* a collection would shrink the stack */
     signal(SIGALRM, use_much_stack);
     churn_under_signals();
 }
@@ -143,7 +148,7 @@ static void handler_on_go_threads_has_room(void) {
 static void sigwait_gets_signals(void) {
     sigset_t set;
     init();
-    churn(100000);
+    churn(COLLECTION);
     sigemptyset(&set);
     sigaddset(&set, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
@@ -156,7 +161,7 @@ static void sigwait_gets_signals(void) {
 static void go_sends_no_signals(void) {
     signal(SIGURG, count_signal);
     init();
-    churn(500000);
+    churn(4 * COLLECTION);
     CHECK_EQ(handled, 0);
     raise(SIGURG);
     CHECK_EQ(handled, 1);
@@ -175,7 +180,7 @@ static void abort_from_handler(void) {
 }
 
 static void late_setting(void) {
-    load_without_init();
+    ask_version();
     setenv("TALLY_SPIN", "soon", 1);
     init();
 }
@@ -192,7 +197,7 @@ static void file_limit_stays(void) {
 }
 
 static void *enter_and_stay(void *all_entered) {
-    churn(1);
+    make_and_free_handle();
     pthread_barrier_wait(all_entered);
     usleep(100000);
     return NULL;
@@ -212,7 +217,7 @@ static void many_threads(void) {
 }
 
 static void membarrier_is_registered_at_load(void) {
-    load_without_init();
+    ask_version();
     long offered = syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0);
     CHECK_EQ(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0,
              offered > 0 && offered & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
@@ -228,7 +233,7 @@ static void traps_stay_the_programs(void) {
     feenableexcept(FE_ALL_EXCEPT);
     int traps = fegetexcept();
     init();
-    churn(100000);
+    churn(COLLECTION);
     OK(MPI_Reduce_local(&huge, &sum, 1, MPI_DOUBLE, MPI_SUM));
     CHECK_EQ(fegetexcept(), traps);
     CHECK(sum > huge);
@@ -256,12 +261,15 @@ static void output_survives_an_error(void) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRHANDLER_NULL);
 }
 
-static void garbage_does_not_pile_up(void) {
+static void handles_leave_memory_flat(void) {
     init();
-    churn(1000);
-    long before = resident_kb();
-    churn(1000000);
-    CHECK_AT_MOST(resident_kb() - before, 3500);
+    check_flat(make_and_free_handle, 40000);
+    OK(MPI_Finalize());
+}
+
+static void make_garbage(void) {
+    init();
+    churn(COLLECTION);
     OK(MPI_Finalize());
 }
 
@@ -272,7 +280,7 @@ int main(int argc, char **argv) {
         CASE(go_sends_no_signals), CASE(abort_from_handler), CASE(late_setting), CASE(file_limit_stays),
         CASE(many_threads), CASE(membarrier_is_registered_at_load), CASE(small_address_space),
         CASE(traps_stay_the_programs), CASE(errors_need_no_fault), CASE(wild_pointer), CASE(output_survives_an_error),
-        CASE(garbage_does_not_pile_up),
+        CASE(handles_leave_memory_flat), CASE(make_garbage),
     };
     CHECK_EQ(argc, 2);
     find_case(argv[1], cases, sizeof cases / sizeof *cases)->run();
