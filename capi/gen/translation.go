@@ -225,7 +225,7 @@ func (t *translation) pointer(a argument) string {
 	switch kind := a.Kind.Name; {
 	case strings.HasPrefix(kind, "attribute") && a.Direction == api.Out:
 		t.after("if (outcome == MPI_SUCCESS && *flag)\n        attribute_out(keyval_in(%s), %s);", t.Params[1].Name, a.Name)
-	case !t.abi.enumerates("memory"):
+	case !t.abi.enumerates("memory"), a.Name == "location": // the address of a sentinel is the sentinel
 	case kind == "buffer", kind == "memory":
 		return fmt.Sprintf("(void *)memory_in((intptr_t)%s)", a.Name)
 	case a.Name == "buffer_addr":

@@ -21,14 +21,13 @@ static struct bucket *bucket_for(uintptr_t key) {
 
 static uintptr_t key_of(uintptr_t theirs, uintptr_t kind) { return theirs ^ kind << 52; }
 
-void add_predefined(const struct predefined *handle) {
-    const uintptr_t key = key_of(handle->theirs, handle->kind);
-    *bucket_for(key) = (struct bucket){key, handle->ours};
-}
+static void add(uintptr_t key, uintptr_t ours) { *bucket_for(key) = (struct bucket){key, ours}; }
+
+void add_synonym(uintptr_t theirs, MPI_Datatype ours) { add(key_of(theirs, (uintptr_t)MPI_DATATYPE_NULL), (uintptr_t)ours); }
 
 __attribute__((constructor)) static void index_predefined(void) {
     for (const struct predefined *handle = predefined; handle->ours; handle++) {
-        add_predefined(handle);
+        add(key_of(handle->theirs, handle->kind), handle->ours);
         by_ours[handle->ours] = handle;
     }
 }

@@ -1,6 +1,10 @@
 /* What only MPICH's ABI exports. */
 #include "translate.h"
 
+#define MPIX_C_FLOAT16 0x4c000246
+
+__attribute__((constructor)) static void add_synonyms(void) { add_synonym(MPIX_C_FLOAT16, MPI_REAL2); }
+
 /* These are variables here, so they can have the standard ABI's values. */
 int *const unweighted __asm__("MPI_UNWEIGHTED") = MPI_UNWEIGHTED;
 int *const weights_empty __asm__("MPI_WEIGHTS_EMPTY") = MPI_WEIGHTS_EMPTY;

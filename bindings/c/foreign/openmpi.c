@@ -4,19 +4,21 @@
 /* Other names for datatypes of the standard. */
 OBJECT(datatype, ompi_mpi_c_complex);
 OBJECT(datatype, ompi_mpi_ldblcplex);
+OBJECT(datatype, ompi_mpi_short_float);
+OBJECT(datatype, ompi_mpi_c_short_float_complex);
+OBJECT(datatype, ompi_mpi_cxx_sfltcplex);
 
 __attribute__((constructor)) static void add_synonyms(void) {
-    const uintptr_t kind = (uintptr_t)MPI_DATATYPE_NULL;
-    add_predefined(&(struct predefined){(uintptr_t)ompi_mpi_c_complex, (uintptr_t)MPI_C_COMPLEX, kind, 0});
-    add_predefined(&(struct predefined){(uintptr_t)ompi_mpi_ldblcplex, (uintptr_t)MPI_C_LONG_DOUBLE_COMPLEX, kind, 0});
+    add_synonym((uintptr_t)ompi_mpi_c_complex, MPI_C_COMPLEX);
+    add_synonym((uintptr_t)ompi_mpi_ldblcplex, MPI_C_LONG_DOUBLE_COMPLEX);
+    add_synonym((uintptr_t)ompi_mpi_short_float, MPI_REAL2);
+    add_synonym((uintptr_t)ompi_mpi_c_short_float_complex, MPI_COMPLEX4);
+    add_synonym((uintptr_t)ompi_mpi_cxx_sfltcplex, MPI_COMPLEX4);
 }
 
 /* Handles that the standard does not have. A program that names them loads, and a call that gets one fails. */
 OBJECT(datatype, ompi_mpi_2cplex);
 OBJECT(datatype, ompi_mpi_2dblcplex);
-OBJECT(datatype, ompi_mpi_c_short_float_complex);
-OBJECT(datatype, ompi_mpi_cxx_sfltcplex);
-OBJECT(datatype, ompi_mpi_short_float);
 OBJECT(datatype, ompi_mpi_unavailable);
 OBJECT(errhandler, ompi_mpi_errors_throw_exceptions);
 

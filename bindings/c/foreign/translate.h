@@ -37,7 +37,7 @@ uintptr_t predefined_in(uintptr_t theirs, uintptr_t kind);
 uintptr_t predefined_out(uintptr_t ours);
 int handle_to_fortran(uintptr_t ours);
 uintptr_t handle_from_fortran(int value, uintptr_t kind);
-void add_predefined(const struct predefined *handle);
+void add_synonym(uintptr_t theirs, MPI_Datatype ours);
 
 int code_in(int theirs);
 int code_out(int ours);

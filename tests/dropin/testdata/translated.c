@@ -113,6 +113,13 @@ static void topologies_and_groups(void) {
 static void datatypes(void) {
     int integers[12];
     MPI_Datatype type, old;
+    MPI_Aint address;
+    OK(MPI_Get_address(MPI_IN_PLACE, &address));
+    CHECK_EQ(address, (MPI_Aint)MPI_IN_PLACE);
+#ifdef MPIX_C_FLOAT16
+    OK(MPI_Type_size(MPIX_C_FLOAT16, integers));
+    CHECK_EQ(integers[0], 2);
+#endif
     OK(MPI_Type_create_darray(ranks, 1, 2, (int[]){9, 4}, (int[]){MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_NONE},
                               (int[]){2, MPI_DISTRIBUTE_DFLT_DARG}, (int[]){ranks, 1}, MPI_ORDER_FORTRAN, MPI_FLOAT, &type));
     OK(MPI_Type_get_envelope(type, &integers[0], &integers[1], &integers[2], &integers[3]));
