@@ -107,7 +107,7 @@ func (a *Access) checkOperation() error {
 	case a.Kind == Accumulate && a.Op == op.NoOp:
 		return mpierr.New(mpierr.Op, "MPI_NO_OP is only for the calls that also fetch")
 	}
-	if err := a.Op.CheckAccumulate(a.Type); err != nil {
+	if err := a.Op.CheckAccumulate(a.Type); err != nil && (a.Count > 0 || a.Op.IsUser()) { // with no data, any type will do
 		return err
 	}
 	for _, local := range [...]*datatype.Buffer{&a.Origin, &a.Result} {
