@@ -28,7 +28,7 @@ func (c *call) runChecked(f *function) error {
 	if c.stack != nil {
 		frames = c.stack.frames[:c.stack.depth]
 	}
-	seen := checker.Enter(c.origin().checked(), p.style, frames)
+	seen := checker.Enter(c.origin().checked(), p.style, callingThread(p), frames)
 	for _, b := range p.buffers {
 		if buffer, err := c.rawBuffer(b.base).resolve(); err == nil && c.uses(b) {
 			seen.Use(buffer, b.access)
@@ -49,6 +49,13 @@ func (c *call) runChecked(f *function) error {
 	}
 	seen.Leave(made)
 	return err
+}
+
+// callingThread takes no thread for the main one while there are sessions, each of which has its own level.
+func callingThread(p *profile) check.Thread {
+	id, process := bridge.ThreadID(), bridge.Process()
+	restricted := process.ThreadLevel < abi.ThreadSerialized && users == 1 || p.style&check.Finalizes != 0
+	return check.Thread{ID: id, Stray: restricted && worldModel() && id != process.MainThread}
 }
 
 // runKeeping runs a call, and follows the memory that it gives to a window or a file, or takes back.

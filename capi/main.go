@@ -79,7 +79,7 @@ func (c *call) serve(f *function) error {
 		return mpierr.New(mpierr.UnsupportedOperation, "this version of Tally MPI does not implement %s", c.name())
 	case engine == nil && f.access == running:
 		return notRunning()
-	case checking && engine != nil:
+	case checking && f.access == running:
 		return c.runChecked(f)
 	}
 	return f.run(c)

@@ -66,6 +66,8 @@ func profileOf(f *api.Function, chapter string) *profile {
 		check.Collective: chapter == "collectives" && f.Index("comm") != noSlot,
 		check.Blocks:     p.made == noSlot && slotOf(f, "comm", api.InOut) == noSlot,
 		check.Plain:      chapter != "pointtopoint" && chapter != "collectives",
+		check.Waits:      strings.HasPrefix(f.Name, "MPI_Wait"),
+		check.Finalizes:  f.Name == "MPI_Finalize",
 		check.Starts:     strings.HasPrefix(f.Name, "MPI_Start"),
 		check.Polls:      p.given != noSlot && f.Index("flag") != noSlot || f.Index("outcount") != noSlot && f.Name != "MPI_Waitsome",
 		check.Peeks:      strings.HasPrefix(f.Name, "MPI_Request_get_status"),

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"tallympi/capi/abi"
 	"tallympi/tests/mpitest"
 )
 
@@ -160,6 +161,19 @@ tally: ranks 0-1: the program would hang here if MPI did not buffer its messages
 		{"to_self_in_a_loop", 1, "--check", 1, `
 tally: rank 0: the program would hang here if MPI did not buffer its messages [buffering]
   rank 0: MPI_Send at @self waits for rank 0 to receive a message of 4 bytes with tag 0 on MPI_COMM_WORLD`},
+	})
+}
+
+func TestChecksOfThreads(t *testing.T) {
+	serialized, multiple := fmt.Sprint("--check --set hang_verdict=off -x THREAD_LEVEL=", abi.ThreadSerialized), fmt.Sprint("-x THREAD_LEVEL=", abi.ThreadMultiple)
+	runFaults(t, "faults", []fault{
+		{"two_threads_wait", 1, serialized, 1,
+			"tally: rank 0: MPI_Wait at @ever: another thread is in MPI_Wait at @ever, which needs MPI_THREAD_MULTIPLE [threads]"},
+		{"two_threads_wait", 1, "--check " + multiple, 1,
+			"tally: rank 0: MPI_Wait at @ever: another thread is still in MPI_Wait at @ever, for the same request [threads]"},
+		{"two_threads_meet", 2, "--check " + multiple, 1,
+			"tally: rank 0: MPI_Barrier at @meet: another thread is still in MPI_Barrier at @meet, on the same communicator [threads]"},
+		{"circle", 2, "--timeout 0.5 " + multiple, 124, "tally: the job was ended at its time limit of 500ms"},
 	})
 }
 

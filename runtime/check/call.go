@@ -7,6 +7,7 @@ import (
 	"tallympi/runtime/p2p"
 	"tallympi/runtime/recycle"
 	"tallympi/runtime/rma"
+	"tallympi/runtime/wire"
 )
 
 // Access says what an operation does with a buffer.
@@ -21,7 +22,7 @@ const (
 )
 
 // Style says how a function treats its buffers and requests.
-type Style uint8
+type Style uint16
 
 // The styles, which can be combined.
 const (
@@ -33,12 +34,16 @@ const (
 	Blocks
 	// Starts starts the requests that it names.
 	Starts
+	// Waits waits for the requests that it names.
+	Waits
 	// Polls asks after requests without waiting.
 	Polls
 	// Peeks leaves a request that is done as it is.
 	Peeks
 	// Plain has buffers that are no messages, as those of files and windows.
 	Plain
+	// Finalizes is MPI_Finalize.
+	Finalizes
 )
 
 // calls is the program's calls and operations that are under way.
@@ -74,20 +79,26 @@ type Call struct {
 	sends   []datatype.Buffer // what it is going to send, in order
 	sent    int
 
+	thread     Thread
+	outermost  bool
+	collective wire.Context // of the check channel, if it is collective
+
 	kept   bool        // its operation outlives it, though it may have no request
 	window *rma.Window // and the rank there, if it is an access
 	target int
 }
 
 // Enter begins a call, before its arguments are checked. frames is the stack from the caller's frame outwards, if known.
-func (c *Checker) Enter(origin Origin, style Style, frames []source.Frame) *Call {
+func (c *Checker) Enter(origin Origin, style Style, thread Thread, frames []source.Frame) *Call {
+	outermost := c.admitThread(origin, thread)
 	call := c.spareCalls.Get()
 	*call = Call{
-		checker: c, origin: origin, style: style, began: c.newOperation(origin, style),
+		checker: c, origin: origin, style: style, thread: thread, outermost: outermost, began: c.newOperation(origin, style),
 		frames: append(call.frames[:0], frames...), named: call.named[:0], sends: call.sends[:0],
 	}
 	c.call = call
 	c.Book.Origin(origin.Site) // while its library is sure to be loaded
+	c.enterThread(call)
 	c.checkFrames(call)
 	if style&Polls != 0 {
 		c.unholdSends() // a program that polls is never stalled, so no verdict would end the hold
@@ -130,6 +141,9 @@ func (call *Call) Name(request uint32) {
 	switch {
 	case op == nil:
 	case call.style&Starts == 0:
+		if call.style&Waits != 0 {
+			c.beginWait(call, op)
+		}
 		if call.named = append(call.named, op); op.active && call.style&Polls == 0 {
 			c.requireAlive(op, call.origin)
 		}
@@ -182,6 +196,7 @@ func (call *Call) Leave(made *p2p.Request) {
 		c.call = nil
 	}
 	c.spareCalls.Put(call)
+	c.leaveThread(call)
 }
 
 // sealBuffers waits for the result of an access to a window. It is then there to stay, so that any change is the program's.

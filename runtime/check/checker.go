@@ -62,6 +62,7 @@ type Checker struct {
 	calls
 	memory
 	holds
+	threads
 	meetings
 	marks
 	windows windows

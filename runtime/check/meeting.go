@@ -82,6 +82,9 @@ type expectation struct {
 
 // newMeeting returns nil if the call is not compared, as when a member is of another job, which may not check.
 func (c *Checker) newMeeting(origin Origin, context wire.Context, local, peers *group.Group) *meeting {
+	if local.Size() > 1 || local != peers {
+		c.beginCollective(context)
+	}
 	if !c.checks.Has(config.CheckCollectives) || !c.isWithinJob(local, peers) {
 		return nil
 	}

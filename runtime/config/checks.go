@@ -22,13 +22,14 @@ const (
 	CheckCollectives
 	CheckBuffering
 	CheckConflicts
+	CheckThreads
 
 	AllChecks Checks = 1<<iota - 1
 )
 
 func checkNames() []string {
 	return []string{
-		"leaks", "requests", "modified", "overlap", "lifetime", "bounds", "variables", "types", "collectives", "buffering", "conflicts",
+		"leaks", "requests", "modified", "overlap", "lifetime", "bounds", "variables", "types", "collectives", "buffering", "conflicts", "threads",
 	}
 }
 

@@ -1,4 +1,5 @@
 /* Wrong programs, one a case. A comment of the form @name marks a line that a report must name. */
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -202,6 +203,33 @@ static void short_heap(void) {
     free(heap);
 }
 
+static void *wait_for_ever(void *request) {
+    MPI_Wait(request, NOWHERE); /* @ever */
+    return NULL;
+}
+
+static void *meet_for_ever(void *unused) {
+    MPI_Barrier(WORLD); /* @meet */
+    return unused;
+}
+
+static void twice_at_once(void *(*work)(void *), void *argument) {
+    pthread_t thread;
+    if (world_rank() == 0) {
+        pthread_create(&thread, NULL, work, argument);
+        work(argument);
+    }
+    pause();
+}
+
+static void two_threads_wait(void) {
+    MPI_Request request;
+    MPI_Irecv(numbers, 1, MPI_INT, 0, 0, WORLD, &request);
+    twice_at_once(wait_for_ever, &request);
+}
+
+static void two_threads_meet(void) { twice_at_once(meet_for_ever, NULL); }
+
 /* Rank 0 receives nothing until the file that FLOOD_ENDS names exists. */
 static void flood(void) {
     enum { MESSAGES = 300 };
@@ -224,7 +252,14 @@ static const struct test_case cases[] = {
     CASE(changed_operand), CASE(aliased),      CASE(unmapped),                      CASE(short_block),
     CASE(mistyped_copies), CASE(other_order),  CASE(short_variable_of_caller),      CASE(other_operation),
     CASE(other_block),     CASE(early_root),   CASE(to_self_in_a_loop),             CASE(freed_in_use),
-    CASE(short_heap),      CASE(flood),
+    CASE(short_heap),      CASE(flood),        CASE(two_threads_wait),              CASE(two_threads_meet),
 };
 
-int main(int argc, char **argv) { return RUN_CASES(argc, argv, cases); }
+int main(int argc, char **argv) {
+    int provided;
+    if (!getenv("THREAD_LEVEL"))
+        return RUN_CASES(argc, argv, cases);
+    MPI_Init_thread(&argc, &argv, atoi(getenv("THREAD_LEVEL")), &provided);
+    find_case(argv[1], cases, sizeof cases / sizeof *cases)->run();
+    return MPI_Finalize();
+}

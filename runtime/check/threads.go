@@ -1,0 +1,89 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"tallympi/runtime/config"
+	"tallympi/runtime/wire"
+)
+
+// Thread is the thread that makes a call. Its ID is not 0.
+type Thread struct {
+	ID uint64
+	// Stray says that the call is for the main thread only, and this is another.
+	Stray bool
+}
+
+// threads follows which threads are in MPI.
+type threads struct {
+	// sole is the one thread that is, below MPI_THREAD_MULTIPLE. A second finds the engine unguarded, and so is stopped at once.
+	sole     atomic.Uint64
+	soleCall atomic.Pointer[Origin]
+	origins  memo[Origin, *Origin]
+	callers  []*Call // all calls under way
+}
+
+// admitThread comes before anything else is touched. It says whether the call is the thread's outermost.
+func (c *Checker) admitThread(origin Origin, thread Thread) (outermost bool) {
+	if !c.checks.Has(config.CheckThreads) || c.Engine.Threaded() || c.sole.Load() == thread.ID {
+		return false
+	}
+	for !c.sole.CompareAndSwap(0, thread.ID) {
+		if first := c.soleCall.Load(); first != nil {
+			other := c.spot(*first)
+			c.stop(c.finding(config.CheckThreads, origin, fmt.Sprintf("another thread is in %s, which needs MPI_THREAD_MULTIPLE", other), other))
+		}
+	}
+	c.soleCall.Store(c.origins.get(origin, func() *Origin { return new(origin) }))
+	return true
+}
+
+func (c *Checker) enterThread(call *Call) {
+	if !c.checks.Has(config.CheckThreads) {
+		return
+	}
+	c.callers = append(c.callers, call)
+	finalizes := call.style&Finalizes != 0
+	if call.thread.Stray && c.isNew(config.CheckThreads, call.origin.Site, 0) {
+		text := "only the thread that started MPI may call it, below MPI_THREAD_SERIALIZED"
+		if finalizes {
+			text = "only the thread that started MPI may finalize it"
+		}
+		c.raise(c.finding(config.CheckThreads, call.origin, text))
+	}
+	c.requireAlone(call, "", func(other *Call) bool { return finalizes || other.style&Finalizes != 0 })
+}
+
+func (c *Checker) leaveThread(call *Call) {
+	c.callers = slices.DeleteFunc(c.callers, func(other *Call) bool { return other == call })
+	if call.outermost {
+		c.soleCall.Store(nil)
+		c.sole.Store(0)
+	}
+}
+
+// requireAlone ends the job for a call of another thread that must not be under way together with this one.
+func (c *Checker) requireAlone(call *Call, where string, clashes func(other *Call) bool) {
+	for _, other := range c.callers {
+		if other.thread.ID != call.thread.ID && clashes(other) {
+			began := c.spot(other.origin)
+			c.stop(c.finding(config.CheckThreads, call.origin, fmt.Sprintf("another thread is still in %s%s", began, where), began))
+		}
+	}
+}
+
+// beginCollective refuses two collective calls at once on one communicator, as their order could differ between ranks.
+func (c *Checker) beginCollective(context wire.Context) {
+	if call := c.call; call != nil && call.style&Finalizes == 0 {
+		call.collective = context.On(wire.CheckChannel)
+		c.requireAlone(call, ", on the same communicator", func(other *Call) bool { return other.collective == call.collective })
+	}
+}
+
+func (c *Checker) beginWait(call *Call, op *operation) {
+	c.requireAlone(call, ", for the same request", func(other *Call) bool {
+		return other.style&Waits != 0 && op.active && slices.Contains(other.named, op)
+	})
+}
