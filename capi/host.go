@@ -50,6 +50,7 @@ func tallyAttach() {}
 func welcomeThread() {
 	debug.SetPanicOnFault(true)
 	growStack(false)
+	barLaneIfShared()
 	processors.Lock()
 	defer processors.Unlock()
 	// A thread that finds no free processor waits for Go's monitor, whose timer the loader has made coarse.

@@ -100,7 +100,7 @@ func acquireRuntime(threadLevel int32) (provided int32, err error) {
 		}
 	}
 	if threadLevel == abi.ThreadMultiple {
-		engine.AllowThreads()
+		allowThreads()
 	}
 	users++
 	state := bridge.Process()

@@ -23,9 +23,6 @@ func (p partners) exchange(x *p2p.Exchange, st *status) error {
 	if err := p.address(x); err != nil {
 		return err
 	}
-	if engine.SentByLane() {
-		x.To = p2p.NoPeer
-	}
 	outcome, err := engine.Sendrecv(x)
 	st.set(outcome)
 	return err

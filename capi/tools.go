@@ -23,7 +23,7 @@ func requireTools() error {
 func mpiTInitThread(required int32) int32 {
 	toolUsers++
 	if engine != nil && required == abi.ThreadMultiple {
-		engine.AllowThreads()
+		allowThreads()
 	}
 	toolThreads = toolThreads || required == abi.ThreadMultiple
 	return required
@@ -35,7 +35,7 @@ var toolThreads bool
 func init() {
 	onStart(func() error {
 		if toolThreads {
-			engine.AllowThreads()
+			allowThreads()
 		}
 		return nil
 	})

@@ -49,6 +49,7 @@ func TestProgressNeedsNoCall(t *testing.T) {
 }
 
 func TestThreadsTalkAtOnce(t *testing.T) {
+	mpitest.Run(t, 2, "threads")
 	mpitest.Run(t, 3, "threads")
 }
 

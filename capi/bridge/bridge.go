@@ -34,6 +34,8 @@ type State struct {
 	Launcher    int32
 	WantsStack  uint32
 	Failed      uint32
+	LaneBarred  atomic.Bool
+	InLane      atomic.Bool
 	MainThread  uint64
 }
 

@@ -16,7 +16,7 @@
 const struct tally_entries *tally_loaded = &tally_entries;
 const struct tally_entries *tally_load(void) { return &tally_entries; }
 
-static __thread uint64_t crossings __attribute__((tls_model("initial-exec")));
+__thread uint64_t tally_crossings __attribute__((tls_model("initial-exec")));
 static pthread_key_t thread_end;
 
 static void uncount_thread(void *unused) {
@@ -36,7 +36,7 @@ static void move_to_signal_stack(int number) {
 
 static __attribute__((noinline)) void inspect_host(struct tally_call *call) {
     if (!pthread_getspecific(thread_end)) {
-        pthread_setspecific(thread_end, &crossings);
+        pthread_setspecific(thread_end, &tally_crossings);
         __atomic_add_fetch(&tally_process.threads, 1, __ATOMIC_RELAXED);
         call->new_thread = true;
     }
@@ -126,7 +126,7 @@ int tally_cross(struct tally_call *call, uint32_t function, const void *site, ta
     call->raised = MPI_SUCCESS;
     call->object = 0;
     call->stack = NULL;
-    if (__builtin_expect(crossings++ % CROSSINGS_PER_INSPECTION == 0, 0))
+    if (__builtin_expect(tally_crossings++ % CROSSINGS_PER_INSPECTION == 0, 0))
         inspect_host(call);
     if (__builtin_expect(tally_process.wants_stack, 0))
         dispatch_with_stack(call);

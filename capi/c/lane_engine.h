@@ -19,6 +19,20 @@
 /* The helper makes this a real fence when it needs one, with membarrier. */
 #define BIASED_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+/* A thread's first call goes to Go, which bars the lane if threads may then call at once (capi/threads.go). */
+
+LANE bool end_lane(bool done) {
+    STORE(&tally_process.in_lane, 0);
+    return done;
+}
+
+LANE bool begin_lane(void) {
+    if (UNLIKELY(!tally_crossings || LOAD(&tally_process.lane_barred))) return false;
+    STORE(&tally_process.in_lane, 1);
+    BIASED_FENCE();
+    return UNLIKELY(LOAD(&tally_process.lane_barred)) ? end_lane(false) : true;
+}
+
 /* Owning the engine: the same steps as runtime/p2p/gate.go. */
 
 static __attribute__((noinline, unused)) void wake_all(uint32_t *word) {

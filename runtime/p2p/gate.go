@@ -88,12 +88,12 @@ func (e *Engine) wakeSleepers() {
 	e.news = false
 }
 
-// AllowThreads lets several threads call Enter from now on. It shuts the express lane.
+// AllowThreads lets several threads call Enter from now on. The express lane takes no lock,
+// so it must not be used once they do.
 func (e *Engine) AllowThreads() {
 	if g := &e.gate; !g.threaded {
 		g.lock.acquire()
 		g.threaded, g.plain = true, false
-		e.ShutLane()
 	}
 }
 

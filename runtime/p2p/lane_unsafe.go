@@ -46,7 +46,6 @@ type Lane struct {
 	Patience   uint32 // how many polls it may wait for a frame
 	Sources    uint32 // how many routes a receive from any source must watch, or 0 if the lane cannot see them all
 	Turn       uint32 // the route that such a receive tried last
-	HalfDone   uint32 // the lane has sent the message of the Sendrecv that follows
 
 	// The cells of a ring that the lane expects to write next. It only prefetches them, so they may be gone.
 	WarmCells           *byte
@@ -180,10 +179,4 @@ func (e *Engine) briefLane() {
 			l.Sources = l.RouteCount
 		}
 	}
-}
-
-// SentByLane says, once, that the lane has done the sending half of the Sendrecv that it has passed on.
-func (e *Engine) SentByLane() (sent bool) {
-	sent, e.lane.HalfDone = e.lane.HalfDone != 0, 0
-	return sent
 }

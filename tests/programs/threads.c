@@ -6,7 +6,10 @@
 
 enum { THREADS = 6, ROUNDS = 300, LONGEST = 40000 };
 
+static pthread_barrier_t go;
+
 static void *exchange(void *argument) {
+    pthread_barrier_wait(&go);
     int tag = *(int *)argument, size = world_size();
     int next = (world_rank() + 1) % size, previous = (world_rank() + size - 1) % size;
     int *out = calloc(LONGEST, sizeof *out), *in = calloc(LONGEST, sizeof *in);
@@ -59,9 +62,17 @@ int main(int argc, char **argv) {
     pthread_t threads[THREADS];
     OK(MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided));
     CHECK_EQ(provided, MPI_THREAD_MULTIPLE);
+    /* The first thread is busy with short messages, in the express lane, when the others make their first calls. */
+    pthread_barrier_init(&go, NULL, THREADS + 1);
     for (int i = 0; i < THREADS; i++) {
         tags[i] = i;
         CHECK_EQ(pthread_create(&threads[i], NULL, exchange, &tags[i]), 0);
+    }
+    for (int round = 0, size = world_size(), got; round < 2000; round++) {
+        if (round == 1000) pthread_barrier_wait(&go);
+        OK(MPI_Sendrecv(&round, 1, MPI_INT, (world_rank() + 1) % size, THREADS, &got, 1, MPI_INT, MPI_ANY_SOURCE, THREADS,
+                        MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+        CHECK_EQ(got, round);
     }
     for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
     a_thread_wakes_another();
