@@ -41,7 +41,7 @@ func callMpiCartCoords(c *call) error {
 }
 
 func callMpiCartCreate(c *call) error {
-	a0, err := comms.get(c.handle(0))
+	a0, err := comms.find(c.handle(0))
 	if err != nil {
 		return err
 	}
@@ -59,16 +59,7 @@ func callMpiCartCreate(c *call) error {
 	if c.args[5] == 0 {
 		return c.nullArgument(5)
 	}
-	r5, err := mpiCartCreate(a0, int(c.args[1]), a2, a3, c.args[4] != 0)
-	if err != nil {
-		return err
-	}
-	h5, err := comms.add(c, r5)
-	if err != nil {
-		return err
-	}
-	store(c, 5, h5)
-	return nil
+	return mpiCartCreate(c, a0, int(c.args[1]), a2, a3, c.args[4] != 0, (*handle)(c.pointer(5)))
 }
 
 func callMpiCartGet(c *call) error {

@@ -19,8 +19,15 @@ func mpiTopoTest(on *comm.Comm) topo.Kind {
 
 func mpiDimsCreate(nodes, _ int, dims []int32) error { return topo.FillDims(nodes, dims) }
 
-func mpiCartCreate(on *comm.Comm, _ int, dims, periods []int32, _ bool) (*comm.Comm, error) {
-	return on.CreateCart(dims, periods)
+// mpiCartCreate stores MPI_COMM_NULL for a grid that does not fit, as programs that probe for a size expect.
+func mpiCartCreate(c *call, on *entry[comm.Comm], _ int, dims, periods []int32, _ bool, into *handle) error {
+	made, err := on.object.CreateCart(dims, periods)
+	if err == nil {
+		*into, err = comms.add(c, made)
+	} else if *into != on.handle {
+		*into = abi.CommNull
+	}
+	return err
 }
 
 func mpiCartMap(on *comm.Comm, _ int, dims, _ []int32) (int, error) { return on.MapCart(dims) }

@@ -118,6 +118,8 @@ static void refusals(void) {
     CHECK_CLASS(MPI_Comm_remote_size(WORLD, &number), MPI_ERR_COMM);
     CHECK_CLASS(MPI_Intercomm_merge(WORLD, 0, &made), MPI_ERR_COMM);
     CHECK_CLASS(MPI_Intercomm_create(WORLD, 0, MPI_COMM_NULL, 0, 0, &made), MPI_ERR_COMM);
+    CHECK(made == MPI_COMM_NULL);
+    made = MPI_COMM_SELF;
     CHECK_CLASS(MPI_Cart_create(WORLD, 1, (int[]){world_size() + 1}, (int[]){0}, 0, &made), MPI_ERR_ARG);
     CHECK_CLASS(MPI_Cartdim_get(WORLD, &number), MPI_ERR_TOPOLOGY);
     CHECK(made == MPI_COMM_NULL && world == WORLD);
