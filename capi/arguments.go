@@ -25,6 +25,9 @@ func (b rawBuffer) inPlace() bool { return isInPlace(b.base) }
 func (b rawBuffer) resolve() (datatype.Buffer, error) {
 	t, err := datatypes.get(b.datatype)
 	if err != nil {
+		if b.count == 0 && b.datatype == abi.DatatypeNull { // programs written for MPICH say "nothing" this way
+			return datatype.Bytes(nil), nil
+		}
 		return datatype.Buffer{}, err
 	}
 	return bufferOf(b.base, b.count, t)

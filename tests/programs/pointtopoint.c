@@ -119,7 +119,7 @@ static void null_process(void) {
     MPI_Status statuses[3];
     OK(MPI_Ssend(out, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD));
     OK(MPI_Bsend(out, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD));
-    OK(MPI_Recv(in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &statuses[0]));
+    OK(MPI_Recv(NULL, 0, MPI_DATATYPE_NULL, MPI_PROC_NULL, 0, WORLD, &statuses[0]));
     OK(MPI_Mprobe(MPI_PROC_NULL, 0, WORLD, &message, &statuses[1]));
     CHECK(message == MPI_MESSAGE_NO_PROC);
     OK(MPI_Mrecv(in, 1, MPI_INT, &message, &statuses[2]));
