@@ -154,7 +154,7 @@ func (x *exchange) survey() {
 		own.start, own.end = t.view.span(t.at, t.bytes)
 		own.bytes = t.bytes
 		for s := range t.view.tiles(t.at+t.bytes).Series(t.at, min(t.bytes, sampleBytes)) {
-			if own.pieces += s.Count; own.pieces > fewPieces {
+			if own.pieces += s.Count; own.pieces > fewLocalPieces {
 				break
 			}
 		}
@@ -169,7 +169,7 @@ func (x *exchange) survey() {
 
 func (x *exchange) decide() {
 	f := x.file
-	if !x.plan.worthwhile(x.reaches) {
+	if !x.plan.worthwhile(x.reaches, f.disk.local) {
 		moved, err := f.move(x.transfer)
 		x.fail(err)
 		x.moved, x.stage = moved, finished

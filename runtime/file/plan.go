@@ -44,12 +44,14 @@ const (
 	// Data that fills less of its part of the file than one in this many bytes gains nothing from windows.
 	maxSparseness = 16
 	// A rank whose first sampleBytes have only a few pieces is as well off on its own.
-	sampleBytes = 1 << 20
-	fewPieces   = 4
+	// A system call costs less on a local file system, so more count as few.
+	sampleBytes    = 1 << 20
+	fewPieces      = 4
+	fewLocalPieces = 32
 )
 
 // worthwhile finds the plan's range, and says whether small pieces interleave closely in it.
-func (p *plan) worthwhile(reaches []reach) bool {
+func (p *plan) worthwhile(reaches []reach, local bool) bool {
 	var bytes, spans, pieces int64
 	p.start, p.end = math.MaxInt64, 0
 	for _, r := range reaches {
@@ -62,7 +64,8 @@ func (p *plan) worthwhile(reaches []reach) bool {
 		}
 	}
 	whole := p.end - p.start
-	return pieces > fewPieces && spans > whole && bytes >= whole/maxSparseness
+	small := pieces > fewLocalPieces || pieces > fewPieces && !local
+	return small && spans > whole && bytes >= whole/maxSparseness
 }
 
 func saturated(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }

@@ -132,7 +132,7 @@ static void many_pending_accesses(void) {
     MPI_Status statuses[PENDING];
     interleave(file, "native");
     for (int i = 0; i < PENDING; i++) {
-        for (int j = 0; j < N; j++) out[i][j] = (i * N + j) * 3 + world_rank();
+        for (int j = 0, rank = world_rank(); j < N; j++) out[i][j] = (i * N + j) * 3 + rank;
         OK((i % 2 ? MPI_File_iwrite : MPI_File_iwrite_all)(file, out[i], N, MPI_INT, &requests[i]));
     }
     OK(MPI_Waitall(PENDING, requests, statuses));
