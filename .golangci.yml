@@ -27,7 +27,7 @@ linters:
             - {pkg: tallympi/tests, desc: the end-to-end tests use the built product}
         foundations:
           files:
-            - "**/runtime/{config,datatype,ledger,match,memory,mpierr,op,wire}/**"
+            - "**/runtime/{config,datatype,ledger,match,memory,mpierr,op,softfloat,wire}/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -37,6 +37,7 @@ linters:
             - tallympi/runtime/memory
             - tallympi/runtime/mpierr
             - tallympi/runtime/op
+            - tallympi/runtime/softfloat
             - tallympi/runtime/wire
           deny:
             - {pkg: tallympi/, desc: the foundations import only each other}

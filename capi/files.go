@@ -20,6 +20,11 @@ func init() {
 		fileManager = file.NewManager(engine)
 		return nil
 	})
+	onStop(func() {
+		for f := range files.all() {
+			f.object.Abandon()
+		}
+	})
 }
 
 func mpiFileOpen(on *comm.Comm, name borrowed, mode file.Mode, hints *info.Info) (*file.File, error) {

@@ -41,7 +41,7 @@ func (b *builder) blocks(displacement, count, stride, length int64, old *Type) {
 		return
 	}
 	t.align = max(t.align, old.align)
-	t.contents.add(items, old)
+	t.addItems(items, old)
 	s := old.items(length).repeated(count, stride)
 	s.offset += displacement
 	t.program.add(s)
@@ -75,7 +75,7 @@ func (b *builder) finish(recipe Recipe) (*Type, error) {
 		t.program.steps = append([]step(nil), steps...)
 	}
 	t.recipe, t.weight = recipe, recipe.weight()
-	t.contents.finish()
+	t.sign()
 	t.summarize()
 	return t, nil
 }

@@ -74,7 +74,7 @@ func DecodeLayout(data []byte) (*Type, error) {
 		if !whole {
 			return nil, errDamagedLayout()
 		}
-		b.t.contents.add(count, element)
+		b.t.addItems(count, element)
 	}
 	if handle == 0 {
 		b.t.element = nil

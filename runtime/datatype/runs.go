@@ -24,17 +24,13 @@ func (s *step) eachSeries(at, skip, bytes int64, yield func(Series) bool) bool {
 	if skip > 0 {
 		at, skip = at+skip/s.bytes*s.stride, skip%s.bytes
 	}
-	for more := true; bytes > 0; skip = 0 {
+	for ; bytes > 0; skip = 0 {
 		length, count := min(s.bytes-skip, bytes), int64(1)
-		if s.body != nil {
-			more = s.body.eachSeries(at, skip, length, yield)
-		} else {
-			if length == s.bytes && s.count > 1 {
-				count = bytes / length
-			}
-			more = yield(Series{at + skip, length, s.stride, count})
+		if s.body == nil && length == s.bytes && s.count > 1 {
+			count = bytes / length
 		}
-		if !more {
+		if s.body == nil && !yield(Series{at + skip, length, s.stride, count}) ||
+			s.body != nil && !s.body.eachSeries(at, skip, length, yield) {
 			return false
 		}
 		at, bytes = at+count*s.stride, bytes-count*length

@@ -91,7 +91,7 @@ func named(handle uint32, name string, family Family, format Format) *Type {
 		t.basic, t.basics, t.externalSize = t, 1, size
 		t.program.add(run(0, size))
 	}
-	t.contents.finish()
+	t.sign()
 	t.summarize()
 	return t
 }

@@ -23,7 +23,7 @@ type member struct {
 	of    *Type
 }
 
-func (c *contents) add(count int64, old *Type) {
+func (c *contents) addItems(count int64, old *Type) {
 	next := member{count, old}
 	if old.basic != nil {
 		next = member{count * old.basics, old.basic}
@@ -49,7 +49,7 @@ func (c *contents) add(count int64, old *Type) {
 	c.externalSize += count * old.externalSize
 }
 
-func (c *contents) finish() {
+func (c *contents) sign() {
 	c.mixed = emptySignature()
 	for _, m := range c.members {
 		c.mixed = c.mixed.then(m.of.Signature(m.count))

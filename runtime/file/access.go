@@ -19,15 +19,6 @@ const (
 
 func (d Direction) String() string { return [...]string{Read: "read", Write: "write"}[d] }
 
-// exchange moves packed bytes, which stand for the file, to or from a part of a buffer's stream.
-func (d Direction) exchange(buffer datatype.Buffer, packed []byte, offset int64) {
-	if d == Write {
-		buffer.Pack(packed, offset)
-	} else {
-		buffer.Unpack(packed, offset)
-	}
-}
-
 // apply moves the start of data to or from a series in an image of the file, and returns the rest.
 func (d Direction) apply(s datatype.Series, data, image []byte) []byte {
 	if d == Write {

@@ -125,6 +125,12 @@ func (f *File) drain() {
 	}
 }
 
+// Abandon ends the use of a file that the program never closed, once no other thread is accessing it.
+func (f *File) Abandon() {
+	f.background.Wait()
+	_ = f.disk.close() // no call is left to report to
+}
+
 // outside does work with the engine left, so that other threads and peers are served meanwhile.
 func (f *File) outside(work func() error) error {
 	f.engine.Leave()
@@ -143,11 +149,11 @@ func (f *File) onRoot(work func() error) error {
 // Mode returns what the file was opened with.
 func (f *File) Mode() Mode { return f.mode }
 
-// Name returns the name that the file was opened by.
-func (f *File) Name() string { return f.disk.name }
-
 // Comm returns the file's own communicator.
 func (f *File) Comm() *comm.Comm { return f.comm }
+
+// Name returns the name that the file was opened by.
+func (f *File) Name() string { return f.disk.name }
 
 // Group returns the ranks that opened the file.
 func (f *File) Group() *group.Group { return f.comm.Group() }

@@ -87,7 +87,11 @@ func (r *Representation) convert(direction Direction, buffer datatype.Buffer, st
 		return mpierr.New(mpierr.Conversion, "the representation %q has no function to convert between %d bytes in memory "+
 			"and %d in the file", r.Name, end-start, len(stored))
 	}
-	direction.exchange(buffer, stored, start)
+	if direction == Write {
+		buffer.Pack(stored, start)
+	} else {
+		buffer.Unpack(stored, start)
+	}
 	return nil
 }
 

@@ -6,8 +6,6 @@ import (
 	"tallympi/runtime/datatype"
 )
 
-//go:generate go -C vectorgen run . -out ../vector_amd64.s -pkg op
-
 type vectorKey struct {
 	op     string
 	format datatype.Format

@@ -80,6 +80,6 @@ func TestInfinitiesAndNaNs(t *testing.T) {
 	require.Equal(t, nan, one.Add(nan))
 	require.Equal(t, infinity.Negated(), one.Negated().Multiply(infinity))
 	require.Equal(t, uint128{0x7fff, 1 << 63}, X87.encode(one.Add(infinity)))
-	require.False(t, nan.Less(one) || one.Less(nan) || nan.Equal(nan))
+	require.False(t, nan.Less(one) || one.Less(nan) || nan.Equal(one.Add(nan)))
 	require.True(t, Number{}.Equal(Number{}.Negated()))
 }

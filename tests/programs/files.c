@@ -164,7 +164,7 @@ static void atomic_accesses_do_not_mix(void) {
 /* A representation in which an int is one decimal digit. */
 static int digit_extent(MPI_Datatype type, MPI_Aint *extent, void *state) {
     *extent = 1;
-    return type == MPI_INT && state != NULL ? MPI_SUCCESS : MPI_ERR_TYPE;
+    return type != MPI_FLOAT && state != NULL ? MPI_SUCCESS : MPI_ERR_TYPE;
 }
 
 static int write_digits(void *user, MPI_Datatype type, int count, void *file, MPI_Offset position, void *zero) {
@@ -200,6 +200,12 @@ static void user_representation(void) {
     check_contents("012987", 6);
     OK(MPI_File_read_at(file, 0, got, 3, MPI_INT, &status));
     CHECK(ints_in(&status) == 2 && got[0] == rank && got[1] == 9 - rank);
+
+    OK(MPI_Register_datarep("unconverted", MPI_CONVERSION_FN_NULL, MPI_CONVERSION_FN_NULL, digit_extent, "0"));
+    interleave(file, "unconverted");
+    CHECK_CLASS(MPI_File_read(file, got, 1, MPI_INT, NO_STATUS), MPI_ERR_CONVERSION);
+    OK(MPI_File_write_at(file, 0, &"abc"[rank], 1, MPI_CHAR, NO_STATUS));
+    check_contents("abc987", 6);
     OK(MPI_File_close(&file));
 }
 
@@ -251,6 +257,27 @@ static void short_write_gives_the_systems_reason(void) {
     OK(MPI_File_close(&file));
 }
 
+static void hints_are_shared_and_reported(void) {
+    MPI_Info given, used;
+    MPI_File file;
+    struct stat made;
+    char value[32];
+    OK(MPI_Info_create(&given));
+    OK(MPI_Info_set(given, "file_perm", "0600"));
+    OK(MPI_Info_set(given, "cb_nodes", "many"));
+    if (world_rank() == 1) OK(MPI_Info_set(given, "cb_buffer_size", "4096"));
+    OK(MPI_File_open(WORLD, "private", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, given, &file));
+    CHECK(stat("private", &made) == 0 && (made.st_mode & 0777) == 0600);
+    OK(MPI_File_get_info(file, &used));
+    OK(MPI_Info_get_string(used, "cb_buffer_size", &(int){sizeof value}, value, &(int){0}));
+    CHECK_STR(value, "4096");
+    OK(MPI_Info_get_string(used, "cb_nodes", &(int){sizeof value}, value, &(int){0}));
+    CHECK_STR(value, "3");
+    OK(MPI_Info_free(&given));
+    OK(MPI_Info_free(&used));
+    OK(MPI_File_close(&file));
+}
+
 static void forgive(MPI_File *file, int *code, ...) {
     if (*file == MPI_FILE_NULL) *code = MPI_SUCCESS;
 }
@@ -274,6 +301,7 @@ static const struct test_case cases[] = {
     CASE(user_representation),
     CASE(bad_calls_fail_on_all_ranks),
     CASE(short_write_gives_the_systems_reason),
+    CASE(hints_are_shared_and_reported),
     CASE(handler_may_clear_the_code),
 };
 
