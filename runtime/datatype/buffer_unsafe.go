@@ -33,7 +33,8 @@ func (b Buffer) Contiguous() ([]byte, bool) {
 	if b.Count > b.Type.contiguousUpTo {
 		return nil, false
 	}
-	return b.At(b.Type.trueLB, b.Size()), true
+	// An empty buffer has no first byte to point at.
+	return b.At(min(b.Count, 1)*b.Type.trueLB, b.Size()), true
 }
 
 // At returns the memory of a run that Runs yielded.

@@ -9,7 +9,9 @@ import (
 // bitwiseKernels applies an operation a word at a time, whatever the size of the values.
 func bitwiseKernels(v vectors, op string, onBytes, onWords kernel) (k kernels) {
 	bytes := func(dst, a, b unsafe.Pointer, n int64) {
-		onWords(dst, a, b, n/8)
+		if n >= 8 {
+			onWords(dst, a, b, n/8)
+		}
 		if done := n &^ 7; done < n {
 			onBytes(unsafe.Add(dst, done), unsafe.Add(a, done), unsafe.Add(b, done), n-done)
 		}

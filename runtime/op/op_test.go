@@ -43,14 +43,18 @@ func integerOf(value []byte, signed bool) *big.Int {
 }
 
 func modelOfIntegers(o *Op, a, b *big.Int) *big.Int {
-	choose := func(first bool, x, y *big.Int) *big.Int { return map[bool]*big.Int{true: x, false: y}[first] }
-	one, zero, p, q := big.NewInt(1), new(big.Int), a.Sign() != 0, b.Sign() != 0
-	return map[*Op]*big.Int{
-		Sum: new(big.Int).Add(a, b), Prod: new(big.Int).Mul(a, b),
-		Min: choose(a.Cmp(b) < 0, a, b), Max: choose(a.Cmp(b) > 0, a, b),
-		BAnd: new(big.Int).And(a, b), BOr: new(big.Int).Or(a, b), BXor: new(big.Int).Xor(a, b),
-		LAnd: choose(p && q, one, zero), LOr: choose(p || q, one, zero), LXor: choose(p != q, one, zero),
-	}[o]
+	p, q := a.Sign() != 0, b.Sign() != 0
+	switch {
+	case o == Min && a.Cmp(b) < 0, o == Max && a.Cmp(b) > 0:
+		return a
+	case o == Min, o == Max:
+		return b
+	case o == LAnd && p && q, o == LOr && (p || q), o == LXor && p != q:
+		return big.NewInt(1)
+	case o == LAnd, o == LOr, o == LXor:
+		return new(big.Int)
+	}
+	return map[*Op]func(x, y *big.Int) *big.Int{Sum: a.Add, Prod: a.Mul, BAnd: a.And, BOr: a.Or, BXor: a.Xor}[o](a, b)
 }
 
 func TestIntegersWrapAsBigOnesDo(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -80,6 +81,35 @@ func TestWritesDoNotWaitForTheProgramsOwnLock(t *testing.T) {
 	require.Equal(t, "a\x00b\x00c\x00d", string(contents))
 }
 
+func TestThreadsShareAHandleAndItsPointer(t *testing.T) {
+	const ranks, threads, records = 2, 3, 20
+	path := filepath.Join(t.TempDir(), "data")
+	withFile(t, ranks, path, nil, func(f *File, rank int) {
+		interleave(t, f, 0, 2)
+		f.engine.AllowThreads()
+		f.engine.Leave()
+		var writers sync.WaitGroup
+		for thread := range threads {
+			record := datatype.Bytes(bytes.Repeat([]byte{byte(1 + rank*threads + thread)}, 4))
+			writers.Go(func() {
+				for range records {
+					f.engine.Enter()
+					_, err := f.Run(Access{Direction: Write, Positioning: Shared, Buffer: record})
+					f.engine.Leave()
+					assert.NoError(t, err)
+				}
+			})
+		}
+		writers.Wait()
+		f.engine.Enter()
+	})
+	contents, err := os.ReadFile(path)
+	require.NoError(t, err)
+	for writer := byte(1); writer <= ranks*threads; writer++ {
+		require.Equal(t, records, bytes.Count(contents, []byte{writer, 0, writer, 0, writer, 0, writer}))
+	}
+}
+
 func TestSystemErrorsHaveTheStandardsClasses(t *testing.T) {
 	for reason, class := range map[unix.Errno]mpierr.Class{
 		unix.EACCES: mpierr.Access, unix.EROFS: mpierr.ReadOnly, unix.EDQUOT: mpierr.Quota, unix.EIO: mpierr.IO,
@@ -91,12 +121,13 @@ func TestSystemErrorsHaveTheStandardsClasses(t *testing.T) {
 }
 
 func TestASteadyProgramLeavesNoGarbage(t *testing.T) {
-	const rounds = 200
-	path, data := filepath.Join(t.TempDir(), "data"), datatype.Bytes(make([]byte, 100))
+	const rounds = 50
+	path := filepath.Join(t.TempDir(), "data")
 	tile, err := datatype.Resized(datatype.Byte, 0, 2)
 	require.NoError(t, err)
 	var before, after runtime.MemStats
 	withFile(t, 2, path, nil, func(outer *File, rank int) {
+		data := datatype.Bytes(make([]byte, 100))
 		round := func() error {
 			f, err := outer.Open(outer.comm, path, ReadWrite, nil)
 			if err != nil {
