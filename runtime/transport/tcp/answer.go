@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -41,7 +42,8 @@ func (t *Transport) accept(listener int, host transport.Host) {
 		if err != nil {
 			return // if it was only this caller's bad luck, the listener is still readable
 		}
-		c := &call{handshake: handshake{transport: t, socket: socket, remote: endpointOf(from)}, deadline: t.now() + t.timeout}
+		c := t.spareCalls.Get()
+		*c = call{handshake: handshake{transport: t, socket: socket, remote: endpointOf(from)}, deadline: t.now() + t.timeout}
 		t.calls, t.shaking[socket] = append(t.calls, c), c
 		if watch(t.chores, unix.EPOLL_CTL_ADD, socket, unix.EPOLLIN) != nil {
 			c.drop()
@@ -86,6 +88,7 @@ func (t *Transport) turnAway(listener int) {
 
 func (c *call) leave() (socket int) {
 	c.transport.calls = slices.DeleteFunc(c.transport.calls, func(other *call) bool { return other == c })
+	c.transport.spareCalls.Put(c) // it stays as it is until the next accept
 	return c.release()
 }
 
@@ -148,7 +151,7 @@ func (c *call) answer(host transport.Host) {
 		d.link.open(c.leave(), c.remote)
 		return
 	}
-	link := t.newLink(peer, printable(string(c.hello.Host[:])))
+	link := t.newLink(peer, printable(string(bytes.TrimRight(c.hello.Host[:], "\x00"))))
 	link.open(c.leave(), c.remote)
 	host.Linked(peer, link)
 }

@@ -34,7 +34,7 @@ var errCrossed = errors.New("it is calling this rank instead, and cannot get thr
 // dial is the search for a connection to one peer. It goes through the peer's addresses in rounds.
 type dial struct {
 	link      *Link
-	secret    []byte
+	secret    secret
 	invited   bool
 	endpoints []netip.AddrPort
 	failures  []error // the latest of each endpoint
@@ -84,7 +84,7 @@ func (d *dial) tend(now time.Duration) {
 	for d.next < len(d.endpoints) && now >= d.nextAt {
 		d.start(now)
 	}
-	deadline := d.deadline()
+	deadline := d.deadline(now)
 	if exhausted := len(d.attempts) == 0 && d.next == len(d.endpoints); now >= deadline || exhausted && !d.again {
 		d.giveUp(now)
 		return
@@ -97,17 +97,18 @@ func (d *dial) tend(now time.Duration) {
 	t.serveBy(deadline)
 }
 
-func (d *dial) deadline() time.Duration {
+func (d *dial) deadline(now time.Duration) time.Duration {
 	timeout := d.link.transport.timeout
-	switch {
-	case slices.ContainsFunc(d.attempts, func(a *attempt) bool { return a.said > 0 && silence(a.socket) <= timeout }):
-		return min(d.began+mutePatience*timeout, d.link.transport.now()+timeout) // look again by then
-	case d.hungUpAt == never:
-		return d.began + timeout
-	case d.invited:
-		return d.hungUpAt + invitedPatience
+	deadline := d.began + timeout
+	if d.hungUpAt != never && d.invited {
+		deadline = d.hungUpAt + invitedPatience
+	} else if d.hungUpAt != never {
+		deadline = d.hungUpAt + timeout
 	}
-	return d.hungUpAt + timeout
+	if now >= deadline && slices.ContainsFunc(d.attempts, func(a *attempt) bool { return a.said > 0 && silence(a.socket) <= timeout }) {
+		return min(d.began+mutePatience*timeout, now+timeout/healthChecks)
+	}
+	return deadline
 }
 
 func (d *dial) start(now time.Duration) {

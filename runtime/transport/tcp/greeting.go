@@ -48,18 +48,18 @@ type handshake struct {
 	transport *Transport
 	socket    int
 	remote    netip.AddrPort
-	secret    []byte
+	secret    secret
 	chain     [sha256.Size]byte // the proof of the last greeting, either way
 	heard     greeting
 	arrived   int // bytes of the next greeting
 }
 
-func (h *handshake) prove(g *greeting, secret []byte) [sha256.Size]byte {
+func (h *handshake) prove(g *greeting, mac secret) [sha256.Size]byte {
 	content := memory.BytesOf(g)
-	mac := hmac.New(sha256.New, secret)
-	mac.Write(h.chain[:])
-	mac.Write(content[:len(content)-sha256.Size])
-	return [sha256.Size]byte(mac.Sum(nil))
+	signed := append(append(h.transport.out[:0], h.chain[:]...), content[:len(content)-sha256.Size]...)
+	mac.Reset()
+	_, _ = mac.Write(signed) // a hash takes all bytes
+	return [sha256.Size]byte(mac.Sum(signed[:0]))
 }
 
 // say writes a greeting, for which a new connection always has room.
@@ -95,10 +95,10 @@ func (h *handshake) hear() (bool, error) {
 }
 
 // verify says whether the greeting that was heard is for this rank, and proves one of the secrets.
-func (h *handshake) verify(secrets ...[]byte) bool {
-	for _, secret := range secrets {
-		if proof := h.prove(&h.heard, secret); hmac.Equal(proof[:], h.heard.Proof[:]) {
-			h.secret, h.chain = secret, proof
+func (h *handshake) verify(secrets ...secret) bool {
+	for _, candidate := range secrets {
+		if proof := h.prove(&h.heard, candidate); hmac.Equal(proof[:], h.heard.Proof[:]) {
+			h.secret, h.chain = candidate, proof
 			return h.heard.To == h.transport.self
 		}
 	}

@@ -2,9 +2,12 @@ package tcp
 
 import (
 	"crypto/ecdh"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"slices"
 
 	"tallympi/runtime/transport"
@@ -19,10 +22,21 @@ import (
 //	                              once each has been introduced to the other over a link that it trusts
 type keyring struct {
 	self        wire.Process
-	job         []byte
-	invitations []string
+	job         secret
+	invitations []invitation
 	private     *ecdh.PrivateKey
 	directory   transport.Directory
+	candidates  []secret // scratch space
+}
+
+// secret is an HMAC that has been keyed. It is kept, so that a server makes little garbage for each client.
+type secret hash.Hash
+
+func newSecret(key []byte) secret { return hmac.New(sha256.New, key) }
+
+type invitation struct {
+	text string
+	secret
 }
 
 func newKeyring(self wire.Process, directory transport.Directory) (keyring, error) {
@@ -36,53 +50,54 @@ func newKeyring(self wire.Process, directory transport.Directory) (keyring, erro
 func (k *keyring) public() []byte { return k.private.PublicKey().Bytes() }
 
 func (k *keyring) invite() string {
-	secret := rand.Text()
-	k.invitations = append(k.invitations, secret)
-	return secret
+	text := rand.Text()
+	k.invitations = append(k.invitations, invitation{text, newSecret([]byte(text))})
+	return text
 }
 
-func (k *keyring) revoke(secret string) {
-	k.invitations = slices.DeleteFunc(k.invitations, func(open string) bool { return open == secret })
+func (k *keyring) revoke(text string) {
+	k.invitations = slices.DeleteFunc(k.invitations, func(open invitation) bool { return open.text == text })
 }
 
 // toDial returns the secret to prove to a peer.
-func (k *keyring) toDial(peer wire.Process, at address) ([]byte, error) {
+func (k *keyring) toDial(peer wire.Process, at address) (secret, error) {
 	switch {
 	case peer.Job == k.self.Job && k.job == nil:
 		return nil, errors.New("the job started on one host, and has no secret for TCP; set transport=tcp")
 	case peer.Job == k.self.Job:
 		return k.job, nil
 	case at.invitation != "":
-		return []byte(at.invitation), nil
+		return newSecret([]byte(at.invitation)), nil
 	}
 	return k.agree(at)
 }
 
-func (k *keyring) agree(at address) ([]byte, error) {
+func (k *keyring) agree(at address) (secret, error) {
 	public, err := ecdh.X25519().NewPublicKey(at.key)
 	if err != nil {
 		return nil, fmt.Errorf("its TCP address has a damaged key: %w", err)
 	}
-	return k.private.ECDH(public)
+	key, err := k.private.ECDH(public)
+	return newSecret(key), err
 }
 
 // toAnswer returns the secrets that a caller may prove, if it claims to be this process.
-func (k *keyring) toAnswer(claimed wire.Process) (secrets [][]byte) {
-	if claimed.Job == k.self.Job {
-		if k.job == nil {
-			return nil
+func (k *keyring) toAnswer(claimed wire.Process) []secret {
+	if k.candidates = k.candidates[:0]; claimed.Job == k.self.Job {
+		if k.job != nil {
+			k.candidates = append(k.candidates, k.job)
 		}
-		return [][]byte{k.job}
+		return k.candidates
 	}
-	for _, invitation := range k.invitations {
-		secrets = append(secrets, []byte(invitation))
+	for _, open := range k.invitations {
+		k.candidates = append(k.candidates, open.secret)
 	}
 	if text, known := k.directory(claimed, Name); known {
 		if at, err := parseAddress(text); err == nil {
-			if secret, err := k.agree(at); err == nil {
-				secrets = append(secrets, secret)
+			if agreed, err := k.agree(at); err == nil {
+				k.candidates = append(k.candidates, agreed)
 			}
 		}
 	}
-	return secrets
+	return k.candidates
 }

@@ -38,7 +38,9 @@ type Link struct {
 }
 
 func (t *Transport) newLink(peer wire.Process, host string) *Link {
-	return &Link{transport: t, socket: -1, peer: peer, host: host}
+	l := t.spareLinks.Get()
+	*l = Link{transport: t, socket: -1, peer: peer, host: host}
+	return l
 }
 
 func (l *Link) open(socket int, remote netip.AddrPort) {
@@ -96,12 +98,14 @@ func (l *Link) broke(cause error) {
 	if l.err != nil {
 		return
 	}
-	t, where := l.transport, fmt.Sprintf("host %s (%v)", l.host, l.remote.Addr())
+	t := l.transport
+	hungUp := errors.Is(cause, io.EOF) || errors.Is(cause, unix.ECONNRESET) || errors.Is(cause, unix.EPIPE)
+	if hungUp && (l.peer.Job == t.self.Job || l.parser.heardGoodbye()) {
+		l.reportAt = t.now() + grace
+	}
+	where := fmt.Sprintf("host %s (%v)", l.host, l.remote.Addr())
 	switch {
-	case errors.Is(cause, io.EOF), errors.Is(cause, unix.ECONNRESET), errors.Is(cause, unix.EPIPE):
-		if l.peer.Job == t.self.Job || l.parser.heardGoodbye() {
-			l.reportAt = t.now() + grace
-		}
+	case hungUp:
 		l.fail(fmt.Errorf("its process on %s has ended, or something between has closed the connection", where))
 	case errors.Is(cause, unix.ETIMEDOUT):
 		l.fail(fmt.Errorf("%s has not answered for %v (tcp_timeout): it is down, or the link to it is cut", where, t.timeout))
@@ -159,20 +163,18 @@ func (l *Link) Flushed() bool {
 	return err != nil || waiting == 0
 }
 
-// Close implements transport.Link.
+// Close implements transport.Link. The next link may get this one's memory.
 func (l *Link) Close() {
 	t := l.transport
 	if d := t.dials[l.peer]; d != nil && d.link == l {
 		d.stop()
 	}
 	socket := l.socket
-	if l.err == nil {
-		l.err = errors.New("the link is closed")
-	}
-	l.dropOutbox()
-	if l.socket, l.readable = -1, false; socket >= 0 {
+	l.err = io.ErrClosedPipe
+	if l.dropOutbox(); socket >= 0 {
 		delete(t.links, socket)
 		_ = unix.Shutdown(socket, unix.SHUT_WR) // a forked child may hold the socket open
 		closeIfOpen(socket)
 	}
+	t.spareLinks.Put(l)
 }

@@ -117,6 +117,7 @@ func TestWhatAPeerSentBeforeItEndedArrives(t *testing.T) {
 	link := connect(t, client, server, server.Invite())
 	offer(link, wire.Eager, noise(8))
 	link.Close()
+	clear(client.peers)
 	until(t, server.peers[client.self].failed, server)
 	assert.ErrorContains(t, server.peers[client.self].Err(), "its process on host "+hostName()+" (127.0.0.1) has ended")
 	assert.Len(t, server.frames, 1)

@@ -18,6 +18,7 @@ import (
 	"tallympi/runtime/config"
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/memory"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/transport"
 	"tallympi/runtime/wire"
 )
@@ -64,6 +65,9 @@ type Transport struct {
 	links   map[int]*Link
 	stalled int  // links that wait for room in their socket
 	blind   bool // this round of polls reads every link
+
+	spareLinks recycle.Pool[Link]
+	spareCalls recycle.Pool[call]
 
 	alarm      int
 	choresDue  time.Duration
@@ -116,7 +120,7 @@ func (t *Transport) open(options Options) (err error) {
 }
 
 // SetJobSecret gives the secret that all ranks of this job have. Until then their calls are dropped, and repeated.
-func (t *Transport) SetJobSecret(secret string) { t.keys.job = []byte(secret) }
+func (t *Transport) SetJobSecret(text string) { t.keys.job = newSecret([]byte(text)) }
 
 // Name implements transport.Transport.
 func (t *Transport) Name() string { return Name }
@@ -176,7 +180,7 @@ func (t *Transport) Serve(host transport.Host) {
 	for _, d := range t.dials {
 		d.tend(now)
 	}
-	for _, c := range slices.Clone(t.calls) {
+	for _, c := range slices.Backward(t.calls) { // a call may leave the list
 		c.tend(now, host)
 	}
 	t.checkHealth(now)
