@@ -33,8 +33,18 @@ struct predefined {
 /* It ends with zeros. */
 extern const struct predefined predefined[];
 
-uintptr_t predefined_in(uintptr_t theirs, uintptr_t kind);
-uintptr_t predefined_out(uintptr_t ours);
+#define BUCKET_BITS 10
+#define OUR_PREDEFINED_END 0x300
+
+/* Predefined handles are looked up by value, since an argument that a call ignores may be any garbage. */
+extern struct bucket {
+    uintptr_t key, ours;
+} by_theirs[1 << BUCKET_BITS];
+
+/* Their handle for each small value of ours. */
+extern uintptr_t by_ours[OUR_PREDEFINED_END];
+
+uintptr_t search_predefined(uintptr_t theirs, uintptr_t kind);
 int handle_to_fortran(uintptr_t ours);
 uintptr_t handle_from_fortran(int value, uintptr_t kind);
 void add_synonym(uintptr_t theirs, MPI_Datatype ours);
@@ -58,20 +68,27 @@ void *allocate_scratch(size_t bytes);
 
 #pragma GCC visibility pop
 
-#define DEFINE_CONVERSIONS(kind, type, null)                                                             \
-    static inline type kind##_in(their_##kind theirs) {                                                  \
-        return (type)(is_live(theirs) ? live_in(theirs) : predefined_in(theirs, (uintptr_t)null));       \
-    }                                                                                                    \
-    static inline their_##kind kind##_out(type ours) {                                                   \
-        const uintptr_t value = (uintptr_t)ours;                                                         \
-        return (their_##kind)(value >= FIRST_LIVE_HANDLE ? live_out(value) : predefined_out(value));     \
-    }                                                                                                    \
-    static inline int kind##_to_fortran(their_##kind theirs) {                                           \
-        return handle_to_fortran((uintptr_t)kind##_in(theirs));                                          \
-    }                                                                                                    \
-    static inline their_##kind kind##_from_fortran(int value) {                                          \
-        return kind##_out((type)handle_from_fortran(value, (uintptr_t)null));                            \
-    }
+/* The kind is part of the key, since MPICH's null request and null message are one value. */
+static inline uintptr_t key_of(uintptr_t theirs, uintptr_t kind) { return theirs ^ kind << 52; }
+
+static inline size_t first_bucket(uintptr_t key) { return key * 0x9e3779b97f4a7c15u >> (64 - BUCKET_BITS); }
+
+static inline uintptr_t handle_in(uintptr_t theirs, uintptr_t kind) {
+    if (is_live(theirs))
+        return live_in(theirs);
+    if (kind == (uintptr_t)MPI_COMM_NULL && theirs == (uintptr_t)THEIR_MPI_COMM_WORLD)
+        return (uintptr_t)MPI_COMM_WORLD;
+    const struct bucket *bucket = &by_theirs[first_bucket(key_of(theirs, kind))];
+    return __builtin_expect(bucket->key == key_of(theirs, kind), 1) ? bucket->ours : search_predefined(theirs, kind);
+}
+
+static inline uintptr_t handle_out(uintptr_t ours) { return ours < OUR_PREDEFINED_END ? by_ours[ours] : live_out(ours); }
+
+#define DEFINE_CONVERSIONS(kind, type, null)                                                                              \
+    static inline type kind##_in(their_##kind theirs) { return (type)handle_in(theirs, (uintptr_t)null); }                \
+    static inline their_##kind kind##_out(type ours) { return (their_##kind)handle_out((uintptr_t)ours); }                \
+    static inline int kind##_to_fortran(their_##kind theirs) { return handle_to_fortran((uintptr_t)kind##_in(theirs)); }  \
+    static inline their_##kind kind##_from_fortran(int value) { return kind##_out((type)handle_from_fortran(value, (uintptr_t)null)); }
 
 EACH_HANDLE_KIND(DEFINE_CONVERSIONS)
 
