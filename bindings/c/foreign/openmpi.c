@@ -4,15 +4,15 @@
 /* Other names for datatypes of the standard. */
 OBJECT(datatype, ompi_mpi_c_complex);
 OBJECT(datatype, ompi_mpi_ldblcplex);
-OBJECT(datatype, ompi_mpi_short_float);
-OBJECT(datatype, ompi_mpi_c_short_float_complex);
+OBJECT(datatype, ompi_mpi_real2);
+OBJECT(datatype, ompi_mpi_complex4);
 OBJECT(datatype, ompi_mpi_cxx_sfltcplex);
 
 __attribute__((constructor)) static void add_synonyms(void) {
     add_synonym((uintptr_t)ompi_mpi_c_complex, MPI_C_COMPLEX);
     add_synonym((uintptr_t)ompi_mpi_ldblcplex, MPI_C_LONG_DOUBLE_COMPLEX);
-    add_synonym((uintptr_t)ompi_mpi_short_float, MPI_REAL2);
-    add_synonym((uintptr_t)ompi_mpi_c_short_float_complex, MPI_COMPLEX4);
+    add_synonym((uintptr_t)ompi_mpi_real2, MPI_REAL2);
+    add_synonym((uintptr_t)ompi_mpi_complex4, MPI_COMPLEX4);
     add_synonym((uintptr_t)ompi_mpi_cxx_sfltcplex, MPI_COMPLEX4);
 }
 
