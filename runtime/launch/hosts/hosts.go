@@ -23,7 +23,7 @@ const (
 	maxFileSize = 16 << 20
 )
 
-// EveryCore, as a number of slots, means one for each core that the host turns out to have.
+// EveryCore is a number of slots: one for each core that the host turns out to have.
 const EveryCore = 0
 
 // Host is a machine, and how many ranks it takes before the next is used.
