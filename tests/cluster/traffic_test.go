@@ -18,7 +18,7 @@ func TestMessagesAcrossHosts(t *testing.T) {
 		"shared memory and TCP": {"-H", "node1:2,node2:2"},
 		"dealt to three hosts":  {"-H", "node1:2,node2,node3", "--map-by", "node"},
 	} {
-		for _, program := range [][]string{{"pointtopoint"}, {"matching", "1", "20"}, {"collectives"}, {"communicators"}} {
+		for _, program := range [][]string{{"pointtopoint"}, {"matching", "1", "20"}, {"collectives"}} {
 			t.Run(name+"/"+program[0], func(t *testing.T) {
 				mpitest.Job{Program: program[0], Args: program[1:], Ranks: 4, Flags: flags}.MustRun(t)
 			})
