@@ -50,7 +50,7 @@ RUNTIME_SOURCES := go.mod $(shell find capi runtime -type f \( -name '*.go' -o -
 $(BUILD)/lib/libtally.so: $(RUNTIME_OBJECTS) $(RUNTIME_SOURCES) $(OBJ)/generated $(GENERATED)/exports.map
 	@mkdir -p $(@D) && rm -f $(OBJ)/libtally.so
 	CGO_ENABLED=1 CC="$(CC)" $(GO) build -buildmode=c-shared -o $(OBJ)/libtally.so -ldflags="-w -X runtime.godebugDefault=$(GO_DEBUG) \
-		-extldflags '$(abspath $(RUNTIME_OBJECTS)) -lm -Wl,-soname,libtally.so,--version-script=$(abspath $(GENERATED))/exports.map'" ./capi
+		-extldflags '$(abspath $(RUNTIME_OBJECTS)) -lm -Wl,-soname,libtally.so,--wrap=pthread_create,--version-script=$(abspath $(GENERATED))/exports.map'" ./capi
 	mv $(OBJ)/libtally.so $@
 
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

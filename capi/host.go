@@ -53,7 +53,7 @@ func welcomeThread() {
 	barLaneIfShared()
 	processors.Lock()
 	defer processors.Unlock()
-	// A thread that finds no free processor waits for Go's monitor, whose timer the loader has made coarse.
+	// A thread that finds no free processor waits for Go's monitor, whose timer is coarse.
 	if needed := int(bridge.Process().Threads.Load()) + ownThreads; needed > processors.count {
 		processors.count = needed + needed/2
 		runtime.GOMAXPROCS(processors.count)

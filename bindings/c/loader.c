@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,9 +19,6 @@
 #ifndef RUNTIME_PATH
 #define RUNTIME_PATH "libtally.so"
 #endif
-
-/* Go's monitor thread wakes every 20 us while calls keep coming, and would take a sixth of a pinned core. */
-#define TIMER_SLACK_NS (20 * 1000 * 1000)
 
 #define GO_ADDRESS_SPACE ((size_t)1700 << 20)
 
@@ -36,7 +32,6 @@ struct host {
     struct sigaction actions[NSIG];
     struct rlimit files;
     fenv_t arithmetic;
-    int timer_slack;
 };
 
 static __attribute__((noreturn, format(printf, 1, 2))) void give_up(const char *format, ...) {
@@ -77,8 +72,6 @@ static void prepare(struct host *host) {
         sigaction(number, NULL, &host->actions[number]);
     getrlimit(RLIMIT_NOFILE, &host->files);
     feholdexcept(&host->arithmetic);
-    host->timer_slack = prctl(PR_GET_TIMERSLACK);
-    prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
     /* Once a second thread exists, registering takes a hundred times as long. */
     syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
@@ -91,7 +84,6 @@ static int go_takes(int number) {
 }
 
 static void restore(const struct host *host) {
-    prctl(PR_SET_TIMERSLACK, host->timer_slack);
     fesetenv(&host->arithmetic);
     setrlimit(RLIMIT_NOFILE, &host->files);
     for (int number = 1; number < NSIG; number++) {
