@@ -147,22 +147,20 @@ func checkFromGroup(tag string, onError *errhandler) error {
 	return onError.checkFor(commKind)
 }
 
-func mpiCommFree(e *entry[comm.Comm]) error { return freeComm(e, nil) }
-
-// freeComm may run a last step once the attributes are gone.
-func freeComm(e *entry[comm.Comm], last func(*comm.Comm)) error {
+func mpiCommFree(e *entry[comm.Comm]) error {
 	on := e.object
-	if !e.predefined() {
-		if err := e.deleteAttributes(); err != nil {
-			return err
-		}
-		if last != nil {
-			last(on)
-		}
-	}
-	err := comms.remove(e)
+	err := prepareFree(e)
 	if err == nil {
-		on.Free()
+		if err = comms.remove(e); err == nil {
+			on.Free()
+		}
 	}
 	return err
+}
+
+func prepareFree(e *entry[comm.Comm]) error {
+	if e.predefined() {
+		return mpierr.New(mpierr.Comm, "a predefined communicator cannot be freed")
+	}
+	return e.deleteAttributes()
 }

@@ -61,11 +61,18 @@ func mpiCommJoin(socket int) (*comm.Comm, error) { return self.Desk.Join(socket)
 
 // mpiCommDisconnect frees the communicator even if a member has died, after its handler has been chosen.
 func mpiCommDisconnect(c *call, e *entry[comm.Comm]) error {
-	return freeComm(e, func(on *comm.Comm) {
-		if err := on.Disconnect(); err != nil {
-			c.fail(err)
-		}
-	})
+	on := e.object
+	if err := prepareFree(e); err != nil {
+		return err
+	}
+	if err := on.Settle(); err != nil {
+		c.fail(err)
+	}
+	err := comms.remove(e)
+	if err == nil {
+		on.Disconnect()
+	}
+	return err
 }
 
 func mpiPublishName(service string, _ *info.Info, port string) error {

@@ -1,5 +1,15 @@
 package comm
 
+import (
+	"time"
+
+	"tallympi/runtime/group"
+	"tallympi/runtime/p2p"
+)
+
+// partingPatience is how long Disconnect waits for links to close. The helper sees to one that takes longer.
+const partingPatience = time.Second
+
 // settled is the condition that no send or receive on a communicator is under way.
 type settled struct{ *Comm }
 
@@ -12,9 +22,33 @@ func (s settled) Done() bool {
 	return true
 }
 
-// Disconnect waits until all members have finished their messages.
-// After it, Free gives back all that was held for members of other jobs. It returns early if one of them has died.
-func (c *Comm) Disconnect() error {
+// Settle waits until all members have finished their messages. It returns early if one of another job has died.
+func (c *Comm) Settle() error {
 	c.registry.engine.WaitUntil(settled{c})
 	return c.Team().Barrier()
+}
+
+// parted is the condition that no link to a member is in the midst of closing.
+type parted struct {
+	engine *p2p.Engine
+	groups [2]*group.Group
+}
+
+func (p parted) Done() bool {
+	for _, members := range p.groups {
+		for _, peer := range members.All() {
+			if p.engine.Parting(peer) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Disconnect is Free after Settle. When it returns, the descriptors and memory that only this communicator needed are back.
+func (c *Comm) Disconnect() {
+	members, spansJobs := parted{c.registry.engine, [2]*group.Group{c.local, c.Peers()}}, c.spansJobs
+	if c.Free(); spansJobs {
+		members.engine.WaitFor(members, partingPatience)
+	}
 }

@@ -32,9 +32,6 @@ func (r *Registry) Drop(members *group.Group) {
 	}
 }
 
-// SpansJobs reports whether some member belongs to another job.
-func (c *Comm) SpansJobs() bool { return c.spansJobs }
-
 // retire frees a communicator that spans jobs as soon as no request needs it, and the messages that
 // nobody received on it: a server must not keep what its clients leave behind.
 func (r *Registry) retire(c *Comm) {

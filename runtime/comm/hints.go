@@ -13,27 +13,26 @@ const (
 	MemoryKinds    = "mpi,system"
 )
 
-// Assertion is a promise that the user makes about a communicator, through a hint.
-type Assertion uint8
+// assertion is a promise that the user makes about a communicator, through a hint.
+type assertion uint8
 
 // The standard's assertions. Matching is as fast without them, so they are only recorded.
 const (
-	NoAnyTag Assertion = iota
-	NoAnySource
-	ExactLength
-	AllowOvertaking
-	StrictPersistentOrder
+	noAnyTag assertion = iota
+	noAnySource
+	exactLength
+	allowOvertaking
+	strictPersistentOrder
 	assertions
 )
 
-// String returns the assertion's info key.
-func (a Assertion) String() string {
+func (a assertion) key() string {
 	return [assertions]string{
-		NoAnyTag:              "mpi_assert_no_any_tag",
-		NoAnySource:           "mpi_assert_no_any_source",
-		ExactLength:           "mpi_assert_exact_length",
-		AllowOvertaking:       "mpi_assert_allow_overtaking",
-		StrictPersistentOrder: "mpi_assert_strict_persistent_collective_ordering",
+		noAnyTag:              "mpi_assert_no_any_tag",
+		noAnySource:           "mpi_assert_no_any_source",
+		exactLength:           "mpi_assert_exact_length",
+		allowOvertaking:       "mpi_assert_allow_overtaking",
+		strictPersistentOrder: "mpi_assert_strict_persistent_collective_ordering",
 	}[a]
 }
 
@@ -44,16 +43,13 @@ type hints struct {
 	memoryKinds string
 }
 
-// Asserts reports whether the user has made a promise.
-func (c *Comm) Asserts(a Assertion) bool { return c.hints.asserted[a] }
-
 // SetHints takes the hints that it knows, and leaves the others as they are.
 func (c *Comm) SetHints(given *info.Info) {
 	if given.Len() == 0 {
 		return
 	}
 	for a := range assertions {
-		if value, ok := given.Bool(a.String()); ok {
+		if value, ok := given.Bool(a.key()); ok {
 			c.hints.asserted[a] = value
 		}
 	}
@@ -66,7 +62,7 @@ func (c *Comm) SetHints(given *info.Info) {
 func (c *Comm) ReportHints(used *info.Info) {
 	used.Put(MemoryKindsKey, MemoryKinds)
 	for a := range assertions {
-		used.Put(a.String(), strconv.FormatBool(c.hints.asserted[a]))
+		used.Put(a.key(), strconv.FormatBool(c.hints.asserted[a]))
 	}
 	if c.hints.memoryKinds != "" {
 		used.Put(assertedKindsKey, c.hints.memoryKinds)

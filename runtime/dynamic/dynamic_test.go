@@ -77,8 +77,8 @@ func converse(t *testing.T, d *Desk, inter *comm.Comm, err error) {
 	for rank, word := range heard {
 		assert.Equal(t, 10*rank+inter.Rank(), word)
 	}
-	assert.NoError(t, inter.Disconnect())
-	inter.Free()
+	assert.NoError(t, inter.Settle())
+	inter.Disconnect()
 	assert.True(t, d.engine.WaitFor(forgotten{d.engine}, time.Minute), "a peer is still held")
 }
 

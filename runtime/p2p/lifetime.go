@@ -57,6 +57,12 @@ func (e *Engine) Release(id wire.PeerID) {
 	e.forgetIfUnused(p)
 }
 
+// Parting says whether a link is still open although one side has released the other.
+func (e *Engine) Parting(id wire.PeerID) bool {
+	p := e.peers.byID[id]
+	return p != nil && p.leaving
+}
+
 // OnLoss adds a function that is told of each peer that has died or cannot be reached any more.
 // Its sends and matched receives have failed by then. The helper thread may be the one that calls it.
 func (e *Engine) OnLoss(tell func(wire.PeerID, error)) { e.peers.onLoss = append(e.peers.onLoss, tell) }

@@ -75,7 +75,7 @@ static void many_clients(void) {
     for (int i = 0; i < 10; i++) serve_one();
     long descriptors = descriptor_count(), mappings = mapping_count();
     for (int i = 0; i < 30; i++) serve_one();
-    CHECK_AT_MOST(descriptor_count() - descriptors, 2);
+    CHECK_AT_MOST(descriptor_count() - descriptors, 0);
     CHECK_AT_MOST(mapping_count() - mappings, 8);
     close_port();
 }
@@ -94,7 +94,7 @@ static void client_dies(void) {
     MPI_Request cancelled;
     MPI_Status status;
     int word;
-    OK(MPI_Irecv(&word, 1, MPI_INT, 0, 1, client, &cancelled));
+    OK(MPI_Irecv(NULL, 0, MPI_INT, 0, 1, client, &cancelled));
     if (world_rank() == 0) OK(MPI_Send(NULL, 0, MPI_INT, 0, 0, client));
     CHECK_CLASS(MPI_Recv(&word, 1, MPI_INT, MPI_ANY_SOURCE, 0, client, &status), MPI_ERR_PROC_ABORTED);
     CHECK_CLASS(MPI_Recv(&word, 1, MPI_INT, 0, 0, client, &status), MPI_ERR_PROC_ABORTED);
