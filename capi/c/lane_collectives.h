@@ -42,6 +42,11 @@ LANE struct post *post_of(const struct seat *seat, int rank) {
     return &seat->first_column[rank].posts[seat->turn * TURN_STRIDE % POSTS];
 }
 
+LANE void copy(uint8_t *to, const uint8_t *from, size_t bytes) {
+    if (bytes <= FIRST_CELL_PAYLOAD) copy_short(to, from, bytes);
+    else copy_long(to, from, bytes);
+}
+
 /* Says whether all ranks are done with a stamp. */
 LANE bool passed(struct seat *seat, uint64_t stamp) {
     if ((int64_t)(stamp - seat->floor) < 0) return true;
@@ -69,8 +74,8 @@ static inline bool post(struct turn *turn, const uint8_t *data, bool personal) {
         seat->bin_stamps[seat->next_bin] = seat->turn << PIECE_BITS;
         seat->next_bin = (seat->next_bin + 1) % BINS;
     }
-    if (below) memcpy(room, data, below);
-    if (bytes > below) memcpy(room + below, data + below + block, bytes - below);
+    copy(room, data, below);
+    if (bytes > below) copy(room + below, data + below + block, bytes - below);
     post->total = turn->bytes;
     post->at = room - (uint8_t *)column;
     STORE(&post->stamp, seat->turn << PIECE_BITS);
@@ -80,11 +85,11 @@ static inline bool post(struct turn *turn, const uint8_t *data, bool personal) {
 /* Waits for the posts of a range of other ranks. Go reports one whose size is not as expected. */
 LANE bool await(struct turn *turn, int first, int end) {
     struct seat *seat = turn->seat;
-    for (int rank = first, polls = seat->polls; rank < end; rank++) {
+    for (int rank = first, polls = turn->lane->patience, yields = turn->lane->yields; rank < end; rank++) {
         if (rank == turn->rank) continue;
         const struct post *post = post_of(seat, rank);
         for (; LOAD(&post->stamp) != seat->turn << PIECE_BITS; relax())
-            if (polls-- == 0) return false;
+            if (polls-- <= 0 && (yields-- == 0 || !give_core_away(turn->lane))) return false;
         if (UNLIKELY(post->total != turn->bytes)) return false;
         turn->posted[rank] = (uint8_t *)&seat->first_column[rank] + post->at;
     }
@@ -119,7 +124,7 @@ LANE bool is_own_block(const struct turn *turn, const void *block, const void *a
 /* Moving data. */
 
 LANE void copy_block(const struct turn *turn, void *to, int to_block, const void *from, int from_block) {
-    memcpy((uint8_t *)to + to_block * turn->bytes, (const uint8_t *)from + from_block * turn->bytes, turn->bytes);
+    copy((uint8_t *)to + to_block * turn->bytes, (const uint8_t *)from + from_block * turn->bytes, turn->bytes);
 }
 
 LANE int place_among_others(int rank, int without) { return rank - (rank > without); }

@@ -3,9 +3,11 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cross.h"
@@ -122,3 +124,20 @@ LANE void prefetch_to_write(const void *line) { __asm__ volatile("prefetchw (%0)
 LANE void relax(void) { __asm__ volatile("yield"); }
 LANE void prefetch_to_write(const void *line) { __builtin_prefetch(line, 1); }
 #endif
+
+/* Waiting among crowded ranks, by the rules of runtime/p2p/wait.go. */
+
+LANE int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Returns false, and keeps the core, if the rank had better sleep. */
+static inline bool give_core_away(struct lane *lane) {
+    if (UNLIKELY(lane->slow_yields) && (unsigned)__builtin_popcount(lane->slow_yields) >= HOGGED_YIELDS) return false;
+    int64_t began = nanoseconds();
+    sched_yield();
+    lane->slow_yields = (uint8_t)(lane->slow_yields << 1 | (nanoseconds() - began >= SLOW_YIELD_NS));
+    return true;
+}

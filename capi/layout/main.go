@@ -35,6 +35,8 @@ var constants = []struct {
 	{"TICKET_FREE", p2p.TicketFree},
 	{"TICKET_PENDING", p2p.TicketPending},
 	{"TICKET_COLLECTABLE", p2p.TicketCollectable},
+	{"SLOW_YIELD_NS", p2p.SlowYield.Nanoseconds()},
+	{"HOGGED_YIELDS", p2p.HoggedYields},
 	{"PIECE_BITS", coll.PieceBits},
 	{"TURN_STRIDE", coll.TurnStride},
 	{"EPOCH", coll.Epoch},

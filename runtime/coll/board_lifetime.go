@@ -111,9 +111,6 @@ func (t *Team) newBoard(region memory.Region) *board {
 	orderOf(t.size).merges(func(m merge) {
 		merges = append(merges, shortMerge{uint8(m.into), uint8(m.left), uint8(m.right)})
 	})
-	if !t.shared.engine.Crowded() {
-		b.polls = lanePolls
-	}
 	return b
 }
 

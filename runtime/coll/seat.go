@@ -15,8 +15,6 @@ const (
 	LeastPiece = 8 * kib
 	// ShortReduction bounds Seat.mostReduced.
 	ShortReduction = 4 * kib
-
-	lanePolls = 200 // a few microseconds, for which the engine stands still
 )
 
 // Seat is the part of a rank's view of a board that it shares with the express lane.
@@ -34,7 +32,6 @@ type Seat struct {
 	mostReduced int64 // the rules have reductions of up to so many bytes post their data whole
 
 	place, ranks int32
-	polls        int32  // for which the lane may wait
 	served       uint32 // calls that the lane has done, and that have not yet been counted in the team's tags
 
 	bells  [maxBoardRanks - 1]*transport.Doorbell // of the other ranks

@@ -17,6 +17,8 @@ const (
 	// CachedComms is how many communicators the lane can know at once.
 	CachedComms = 64
 
+	laneYields = 8
+
 	lanePatience = 256 // a few microseconds: after that, entering Go adds little to the wait
 	laneSources  = 16
 	laneMaxSend  = shm.RingCells * shm.CellBytes / 2
@@ -44,6 +46,8 @@ type Lane struct {
 	// Then the next frame of a link, if it fits the oldest receive, is that receive's message.
 	MayReceive uint32
 	Patience   uint32 // how many polls it may wait for a frame
+	Yields     uint8  // how many times it may then give its core away
+	SlowYields uint8  // a bit for each of the last eight yields, the lane's and the engine's
 	Sources    uint32 // how many routes a receive from any source must watch, or 0 if the lane cannot see them all
 	Turn       uint32 // the route that such a receive tried last
 
@@ -142,7 +146,9 @@ func (e *Engine) openLane() error {
 		Tickets: &e.requests.tickets[0], FreeTicket: NoTicket,
 		MaxSend: uint32(min(laneMaxSend, e.options.Settings.EagerLimit)),
 	}
-	if !e.options.Crowded && e.options.Settings.Spin > 0 {
+	if e.options.Crowded && e.options.Settings.Spin > 0 {
+		e.lane.Yields = laneYields
+	} else if e.options.Settings.Spin > 0 {
 		e.lane.Patience = lanePatience
 	}
 	if e.options.Settings.ExpressLane && e.options.Biased {

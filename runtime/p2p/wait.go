@@ -2,6 +2,7 @@ package p2p
 
 import (
 	"math"
+	"math/bits"
 	"time"
 
 	"tallympi/runtime/memory"
@@ -12,9 +13,14 @@ const (
 	pollsPerLook = 32 // polls between looks at the clock
 	spinAlone    = 20 * time.Microsecond
 
-	// A yield that takes this long gave the core to something that does not give it back. Sleeping is then
-	// quicker, as the kernel runs a thread that wakes ahead of one that computes.
-	hoggedYield  = 500 * time.Microsecond
+	// A yield counts for at most this much spinning, since the rest of it is other threads' work.
+	yieldCost = 5 * time.Microsecond
+
+	// SlowYield is the time after which a yield must have given the core to something that does not give it back.
+	SlowYield = time.Millisecond
+	// HoggedYields is how many of the last eight must be slow for the rank to sleep instead. That is then quicker, as the
+	// kernel runs a thread that wakes ahead of one that computes. Among ranks that all wait, it is several times slower.
+	HoggedYields = 3
 	hoggedFactor = 16
 	hoggedAtMost = 100 * time.Millisecond
 
@@ -104,11 +110,19 @@ func (e *Engine) look(w *waiter, c Condition, moving bool) bool {
 		e.sleep(w, c, w.deadline-now)
 	case !c.Done():
 		e.yield()
-		if took := e.now() - now; took > hoggedYield {
-			e.pace.hoggedUntil = now + took + min(hoggedFactor*took, hoggedAtMost)
-		}
+		e.judgeYield(w, now, e.now()-now)
 	}
 	return true
+}
+
+func (e *Engine) judgeYield(w *waiter, began, took time.Duration) {
+	w.quietSince += max(took-yieldCost, 0)
+	if e.lane.SlowYields <<= 1; took < SlowYield {
+		return
+	}
+	if e.lane.SlowYields |= 1; bits.OnesCount8(e.lane.SlowYields) >= HoggedYields {
+		e.pace.hoggedUntil = began + took + min(hoggedFactor*took, hoggedAtMost)
+	}
 }
 
 // stepAside lets go of the engine without looking, to peers, like a rank that is away.
