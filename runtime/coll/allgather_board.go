@@ -7,7 +7,7 @@ import "tallympi/runtime/datatype"
 func allgatherBoard(p plan, send datatype.Buffer, recv blocks) {
 	x := p.exchange(writerReader)
 	x.posts(blocks{buffer: send})
-	x.reads(recv)
+	x.reads(recv, p.size)
 	p.copy(recv.at(p.rank), send)
 	p.wait()
 }

@@ -6,7 +6,7 @@ func alltoallBoard(p plan, send, recv blocks) {
 	x := p.exchange(writerReader)
 	x.personal = true
 	x.posts(send)
-	x.reads(recv)
+	x.reads(recv, p.size)
 	p.copy(recv.at(p.rank), send.at(p.rank))
 	p.wait()
 }

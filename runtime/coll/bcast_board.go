@@ -12,7 +12,7 @@ func bcastBoard(p plan, data datatype.Buffer, root int) {
 	} else {
 		x := p.exchange(reader)
 		x.root, x.exact = root, true
-		x.reads(blocks{buffer: data})
+		x.reads(blocks{buffer: data}, 1)
 	}
 	p.wait()
 }

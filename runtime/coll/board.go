@@ -66,13 +66,14 @@ type board struct {
 	rank    int
 	others  int // how many
 
-	stalled bool
+	stalled, owesWake bool
 
 	// For the exchange whose turn it is.
 	totals [maxBoardRanks]int64
 	folder
 
-	region memory.Region
+	region     memory.Region
+	cacheShare int64 // the last-level cache, divided among the ranks
 	terms
 }
 
@@ -195,7 +196,18 @@ func (b *board) forgetOldStamps() {
 	b.floor = old
 }
 
+// wakeAll is put off among crowded ranks until this one can go no further, since a rank that wakes takes its core.
 func (b *board) wakeAll() {
+	if b.owesWake = true; !b.crowded {
+		b.settleWakes()
+	}
+}
+
+func (b *board) settleWakes() {
+	if !b.owesWake {
+		return
+	}
+	b.owesWake = false
 	for _, bell := range b.bells[:b.others] {
 		bell.Ring()
 	}

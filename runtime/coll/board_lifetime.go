@@ -100,7 +100,8 @@ func (t *Team) newBoard(region memory.Region) *board {
 	b := t.shared.views.Get()
 	*b = board{
 		engine: t.shared.engine, region: region, rank: t.rank, others: t.size - 1,
-		columns: memory.AsSlice[column](region.Bytes[mastheadBytes():])[:t.size],
+		cacheShare: t.shared.cacheBytes() / int64(t.size),
+		columns:    memory.AsSlice[column](region.Bytes[mastheadBytes():])[:t.size],
 	}
 	b.Seat = Seat{
 		head: memory.As[masthead](region.Bytes), firstColumn: &b.columns[0],

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"tallympi/runtime/datatype"
+	"tallympi/runtime/memory"
 	"tallympi/runtime/op"
 )
 
@@ -19,11 +20,12 @@ type exchange struct {
 	pieces int64 // to post
 	wanted int64 // pieces to read
 
-	root     int  // the one rank that reads, or the one that posts, or everyone
-	personal bool // a piece has a part for each reader
-	shelter  bool // this rank's operand must be copied aside before it is reduced
-	exact    bool // less data than expected is an error
-	watched  bool // the rank polls until the end
+	root      int  // the one rank that reads, or the one that posts, or everyone
+	personal  bool // a piece has a part for each reader
+	shelter   bool // this rank's operand must be copied aside before it is reduced
+	exact     bool // less data than expected is an error
+	overflows bool // the ranks' buffers do not all fit in cache
+	watched   bool // the rank polls until the end
 
 	done    [3]int64 // pieces, by stage
 	source  int      // the ranks before this one have been dealt with, in the first reading stage's next piece
@@ -60,9 +62,11 @@ func (x *exchange) advance() (moved, finished bool) {
 		moved = true
 	}
 	if !x.givenUp && (x.done[0] < x.pieces || x.done[1] < x.wanted || x.role.finish != nil && x.done[2] < x.wanted) {
+		x.settleWakes()
 		return moved, false
 	}
 	x.endTurn()
+	x.settleWakes()
 	return true, true
 }
 
@@ -128,6 +132,20 @@ func (x *exchange) giveUp(err error) {
 	x.flaw(err)
 	x.givenUp = true
 	x.wakeAll()
+}
+
+// expects notes how many bytes this rank gets in all. It is taken to give as many, and so are the others.
+func (x *exchange) expects(bytes int64) { x.overflows = bytes > x.cacheShare/2 }
+
+// deliver stores data as a part of a buffer's packed stream.
+func (x *exchange) deliver(into datatype.Buffer, data []byte, offset int64) {
+	if x.overflows {
+		if bytes, contiguous := into.Contiguous(); contiguous && len(data) > 0 {
+			memory.CopyPastCache(bytes[offset:][:len(data)], data)
+			return
+		}
+	}
+	into.Unpack(data, offset)
 }
 
 // placeAmongOthers numbers the ranks other than one.

@@ -20,7 +20,10 @@ func (x *exchange) posts(send blocks) {
 }
 
 // reads prepares an exchange to fill a block from each writer. Their first posts say how many pieces follow.
-func (x *exchange) reads(recv blocks) { x.recv, x.wanted = recv, 1 }
+func (x *exchange) reads(recv blocks, writers int) {
+	x.recv, x.wanted = recv, 1
+	x.expects(recv.size(writers))
+}
 
 // unitFor returns the bytes of a block that go in each piece.
 func (x *exchange) unitFor(total int64) int64 {
@@ -91,6 +94,6 @@ func (x *exchange) readFrom(source int, into datatype.Buffer, piece int64) bool 
 	if x.personal {
 		data = data[int64(placeAmongOthers(x.rank, source))*length:]
 	}
-	into.Unpack(data[:max(min(length, into.Size()-offset), 0)], offset)
+	x.deliver(into, data[:max(min(length, into.Size()-offset), 0)], offset)
 	return true
 }

@@ -31,6 +31,7 @@ func (x *exchange) reduces(send blocks, recv datatype.Buffer, longest int64, par
 	if x.role.read != nil {
 		x.wanted = pieces
 	}
+	x.expects(x.total)
 	x.shelter = x.op.IsUser() && same(send.buffer, recv)
 }
 
@@ -126,7 +127,12 @@ func collectShares(x *exchange, piece int64) bool {
 	for rank := range x.columns {
 		first, length := x.shareOf(rank, result.Count)
 		into := items(result, first, length)
-		copyItems(into, lying(x.payload(rank, x.postOf(rank, piece)), first, into))
+		from := lying(x.payload(rank, x.postOf(rank, piece)), first, into)
+		if data, contiguous := from.Contiguous(); contiguous {
+			x.deliver(into, data, 0)
+		} else {
+			copyItems(into, from)
+		}
 	}
 	return true
 }

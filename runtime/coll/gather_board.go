@@ -8,7 +8,7 @@ func gatherBoard(p plan, send datatype.Buffer, recv blocks, root int) {
 	if p.rank == root {
 		x := p.exchange(reader)
 		x.root = root
-		x.reads(recv)
+		x.reads(recv, p.size)
 		p.copy(recv.at(root), send)
 	} else {
 		x := p.exchange(writer)

@@ -13,7 +13,7 @@ func scatterBoard(p plan, send blocks, recv datatype.Buffer, root int) {
 	} else {
 		x := p.exchange(reader)
 		x.root, x.personal = root, true
-		x.reads(blocks{buffer: recv})
+		x.reads(blocks{buffer: recv}, 1)
 	}
 	p.wait()
 }

@@ -8,7 +8,10 @@
 package coll
 
 import (
+	"sync"
+
 	"tallympi/runtime/group"
+	"tallympi/runtime/memory"
 	"tallympi/runtime/p2p"
 	"tallympi/runtime/recycle"
 	"tallympi/runtime/wire"
@@ -27,14 +30,15 @@ type Shared struct {
 	openings recycle.Pool[opening]
 	views    recycle.Pool[board]
 
-	boards  int64                  // mapped now
-	retired []*board               // this rank's own, which others may still read
-	bells   map[wire.PeerID][]byte // the doorbells of all that it has shared one with
+	cacheBytes func() int64
+	boards     int64                  // mapped now
+	retired    []*board               // this rank's own, which others may still read
+	bells      map[wire.PeerID][]byte // the doorbells of all that it has shared one with
 }
 
 // NewShared returns the state of a rank that has run no collective.
 func NewShared(engine *p2p.Engine) *Shared {
-	return &Shared{engine: engine, rules: defaultRules(), bells: map[wire.PeerID][]byte{}}
+	return &Shared{engine: engine, rules: defaultRules(), bells: map[wire.PeerID][]byte{}, cacheBytes: sync.OnceValue(memory.LastCacheBytes)}
 }
 
 // Team is the collective side of a communicator, or of a part of one. Making one sends nothing.
