@@ -5,7 +5,7 @@ import "tallympi/runtime/datatype"
 // bcastShares is van de Geijn's algorithm: the root deals out shares of the data, which then go round a ring.
 // It wins for long data on a network: p rounds, but no rank sends more than 2n bytes.
 func bcastShares(p plan, data datatype.Buffer, root int) {
-	packed := data // ranks may cut different types into different items, so the shares are of bytes
+	var packed datatype.Buffer // ranks may cut different types into different items, so the shares are of bytes
 	bytes, contiguous := data.Contiguous()
 	if contiguous {
 		packed = datatype.Bytes(bytes)

@@ -78,7 +78,7 @@ func (o *opening) mapBoard() {
 			o.board = t.newBoard(memory.Region{Bytes: pages})
 		}
 	}
-	o.mapped[t.rank] = o.board != nil && t.findBells(o.board) == nil && o.board.folder.init(t.shared.engine.Heap(), t.size) == nil
+	o.mapped[t.rank] = o.board != nil && t.findBells(o.board) == nil && o.board.initFolder(t.shared.engine.Heap(), t.size) == nil
 }
 
 func (t *Team) adoptBoard() {
@@ -161,7 +161,7 @@ func (s *Shared) sweep() {
 
 func (s *Shared) free(b *board) {
 	s.boards--
-	b.folder.close(s.engine.Heap())
+	b.closeFolder(s.engine.Heap())
 	if b.rank == 0 {
 		s.engine.Segment().Free(b.region, ledger.Collectives)
 	} else {
@@ -173,7 +173,7 @@ func (s *Shared) free(b *board) {
 // Close frees what is kept for later calls. It follows the Close of every team.
 func (s *Shared) Close() {
 	for _, b := range s.retired { // the system frees them when the last rank has let go
-		b.folder.close(s.engine.Heap())
+		b.closeFolder(s.engine.Heap())
 		s.engine.Ledger().Remove(ledger.Collectives, int64(len(b.region.Bytes)))
 		memory.Unmap(b.region.Bytes)
 	}

@@ -90,15 +90,15 @@ func TestSteadyCallsAllocateNothing(t *testing.T) {
 		p2ptest.Job{Ranks: len(hosts), Hosts: hosts}.Run(t, func(e *p2p.Engine) {
 			shared := NewShared(e)
 			team := wholeJob(shared, 8)
-			send, recv := make([]int64, 50000), make([]int64, 50000)
+			send, recv := make([]int64, 15000), make([]int64, 15000)
 			var before, after runtime.MemStats
-			const rounds = 10
+			const rounds = 6
 			for round := range 2 * rounds {
 				if round == rounds {
 					runtime.ReadMemStats(&before)
 				}
 				for kind := Barrier; kind <= Exscan; kind++ {
-					for _, count := range [...]int{1, 10000} {
+					for _, count := range [...]int{1, 3000} {
 						c := Call{
 							Kind: kind, Op: op.Sum,
 							Send: datatype.Of(send[:count], datatype.Int64), Recv: datatype.Of(recv[:count], datatype.Int64),

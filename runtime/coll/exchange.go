@@ -139,8 +139,8 @@ func (x *exchange) expects(bytes int64) { x.overflows = bytes > x.cacheShare/2 }
 
 // deliver stores data as a part of a buffer's packed stream.
 func (x *exchange) deliver(into datatype.Buffer, data []byte, offset int64) {
-	if x.overflows {
-		if bytes, contiguous := into.Contiguous(); contiguous && len(data) > 0 {
+	if x.overflows && len(data) > 0 {
+		if bytes, contiguous := into.Contiguous(); contiguous {
 			memory.CopyPastCache(bytes[offset:][:len(data)], data)
 			return
 		}

@@ -16,7 +16,7 @@ type folder struct {
 	aside    []byte // room for one operand, followed by the partial results
 }
 
-func (f *folder) init(heap *memory.Heap, ranks int) (err error) {
+func (f *folder) initFolder(heap *memory.Heap, ranks int) (err error) {
 	o := orderOf(ranks)
 	if f.aside, err = heap.Alloc(int64(o.depth())*binBytes, ledger.Collectives); err != nil {
 		return err
@@ -27,7 +27,7 @@ func (f *folder) init(heap *memory.Heap, ranks int) (err error) {
 	return nil
 }
 
-func (f *folder) close(heap *memory.Heap) {
+func (f *folder) closeFolder(heap *memory.Heap) {
 	if f.aside != nil {
 		heap.Free(f.aside, ledger.Collectives)
 	}

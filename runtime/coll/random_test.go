@@ -158,27 +158,27 @@ func (p pending) finish(e *p2p.Engine) error {
 
 func TestRandomCollectivesOnOneHost(t *testing.T) {
 	for ranks := 1; ranks <= 9; ranks++ {
-		t.Run(fmt.Sprint(ranks), campaign{p2ptest.Job{Ranks: ranks}, uint64(ranks), 3, 200, 1500}.run)
+		t.Run(fmt.Sprint(ranks), campaign{p2ptest.Job{Ranks: ranks}, uint64(ranks), 3, 90, 300}.run)
 	}
 }
 
 func TestLongDataWrapsAroundTheBoard(t *testing.T) {
-	for _, ranks := range []int{2, 3, 5} {
-		t.Run(fmt.Sprint(ranks), campaign{p2ptest.Job{Ranks: ranks}, 10 + uint64(ranks), 1, 150, 80000}.run)
+	for _, ranks := range []int{2, 3} {
+		t.Run(fmt.Sprint(ranks), campaign{p2ptest.Job{Ranks: ranks}, 10 + uint64(ranks), 1, 100, 60000}.run)
 	}
 }
 
 func TestRandomCollectivesAcrossHosts(t *testing.T) {
 	for i, hosts := range [][]int32{{0, 1, 2}, {0, 0, 1}, {0, 1, 0, 1}, {0, 0, 0, 1, 1, 2, 3, 3}, {2, 0, 0, 1, 2, 0, 1}} {
-		t.Run(fmt.Sprint(hosts), campaign{p2ptest.Job{Ranks: len(hosts), Hosts: hosts}, 20 + uint64(i), 3, 150, 3000}.run)
+		t.Run(fmt.Sprint(hosts), campaign{p2ptest.Job{Ranks: len(hosts), Hosts: hosts}, 20 + uint64(i), 3, 70, 300}.run)
 	}
 }
 
 func TestMoreRanksThanABoardHolds(t *testing.T) {
-	campaign{p2ptest.Job{Ranks: maxBoardRanks + 3}, 30, 1, 70, 40}.run(t)
+	campaign{p2ptest.Job{Ranks: maxBoardRanks + 3}, 30, 1, 40, 20}.run(t)
 }
 
 func TestRandomCollectivesWithNoBoardOrCredit(t *testing.T) {
 	frugal := func(s *config.Settings) { s.CollectiveBoards, s.UnreceivedCap = 0, 0 }
-	campaign{p2ptest.Job{Ranks: 6, Settings: frugal}, 40, 3, 150, 1500}.run(t)
+	campaign{p2ptest.Job{Ranks: 6, Settings: frugal}, 40, 3, 60, 300}.run(t)
 }

@@ -4,6 +4,7 @@
 // has a file named for its collective. The same schedule serves blocking, nonblocking and persistent calls
 // (schedule.go). Costs are given for p ranks and n bytes.
 //
+// Ranks of one host meet on a board of shared memory (board.go), and hosts through their leaders (hosts.go).
 // All reductions combine their operands in one order (order.go), so the choice of algorithm never shows in a result.
 package coll
 

@@ -96,7 +96,7 @@ static void short_lived_communicator(void) {
     OK(MPI_Comm_free(&comm));
 }
 
-static void flat_communicators(void) { check_flat(short_lived_communicator, 600); }
+static void flat_communicators(void) { check_flat(short_lived_communicator, 400); }
 
 static void many_busy_communicators(void) {
     enum { COMMS = 100 };

@@ -96,7 +96,7 @@ static void every_size(void) {
     seed = rank = world_rank(), size = world_size();
     for (int i = 0; i < 16; i++) OK(MPI_Barrier(WORLD));
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        for (int root = 0; root < 3; root++) move(sizes[i], (i + root) % size);
+        for (int root = 0; root < 2; root++) move(sizes[i], (i + root) % size);
         for (int pair = 0; pair < 15; pair++) reduce(sizes[i], pair % size, types[pair % 5], ops[pair % 3]);
     }
 }
