@@ -9,6 +9,7 @@ import (
 	"tallympi/capi/bridge"
 	"tallympi/runtime/check"
 	"tallympi/runtime/check/source"
+	"tallympi/runtime/config"
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/p2p"
 )
@@ -34,10 +35,10 @@ func (c *call) runChecked(f *function) error {
 			seen.Use(buffer, b.access)
 		}
 	}
-	for _, h := range c.handlesAt(p.given, p.length) {
+	for _, h := range p.handlesAt(c, p.given, p.length) {
 		seen.Name(uint32(h))
 	}
-	for _, h := range c.handlesAt(p.meets, noSlot) {
+	for _, h := range p.handlesAt(c, p.meets, noSlot) {
 		if on := commBehind(h); on != nil {
 			checker.Meet(c.origin().checked(), on, p.style&check.Blocks != 0)
 		}
@@ -45,7 +46,7 @@ func (c *call) runChecked(f *function) error {
 	var made *p2p.Request
 	err := c.runKeeping(f, p, seen)
 	if err == nil && p.made != noSlot {
-		made = engine.Request(uint32(c.handlesAt(p.made, noSlot)[0]))
+		made = engine.Request(uint32(p.handlesAt(c, p.made, noSlot)[0]))
 	}
 	seen.Leave(made)
 	return err
@@ -53,6 +54,9 @@ func (c *call) runChecked(f *function) error {
 
 // callingThread takes no thread for the main one while there are sessions, each of which has its own level.
 func callingThread(p *profile) check.Thread {
+	if !self.Settings.Checks.Has(config.CheckThreads) {
+		return check.Thread{}
+	}
 	id, process := bridge.ThreadID(), bridge.Process()
 	restricted := process.ThreadLevel < abi.ThreadSerialized && users == 1 || p.style&check.Finalizes != 0
 	return check.Thread{ID: id, Stray: restricted && worldModel() && id != process.MainThread}
@@ -60,7 +64,7 @@ func callingThread(p *profile) check.Thread {
 
 // runKeeping runs a call, and follows the memory that it gives to a window or a file, or takes back.
 func (c *call) runKeeping(f *function, p *profile, seen *check.Call) error {
-	keepers := c.handlesAt(p.keeper, noSlot)
+	keepers := p.handlesAt(c, p.keeper, noSlot)
 	if keepers == nil {
 		return f.run(c)
 	}
@@ -91,14 +95,14 @@ func (c *call) uses(b bufferSlots) bool {
 }
 
 // handlesAt returns a handle, or the program's array of them, however it was passed.
-func (c *call) handlesAt(slot, length int) []handle {
+func (p *profile) handlesAt(c *call, slot, length int) []handle {
 	if slot == noSlot {
 		return nil
 	}
 	address, count := c.pointer(slot), int64(1)
-	if p := c.describe().Params[slot]; length != noSlot {
+	if length != noSlot {
 		count = c.integer(length)
-	} else if p.Direction == api.In {
+	} else if p.function.Params[slot].Direction == api.In {
 		address = unsafe.Pointer(&c.args[slot])
 	}
 	handles, _ := array[handle]{address: address}.take(int(count))

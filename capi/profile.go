@@ -13,8 +13,9 @@ const noSlot = -1
 
 // profile is what the checks need to know of a function. It is read from the table, so new functions are covered.
 type profile struct {
-	style   check.Style
-	buffers []bufferSlots
+	function *api.Function
+	style    check.Style
+	buffers  []bufferSlots
 	// The slots of the request that it makes, of those that it takes and their number,
 	// and of the communicator, window or file over which it is collective, unless package coll tells of that.
 	made, given, length, meets int
@@ -55,7 +56,7 @@ func slotOf(f *api.Function, kind string, directions ...api.Direction) int {
 }
 
 func profileOf(f *api.Function, chapter string) *profile {
-	p := &profile{made: slotOf(f, "request", api.Out), given: slotOf(f, "request", api.In, api.InOut), length: noSlot}
+	p := &profile{function: f, made: slotOf(f, "request", api.Out), given: slotOf(f, "request", api.In, api.InOut), length: noSlot}
 	if p.given != noSlot {
 		p.length = f.Index(f.Params[p.given].Length)
 	}

@@ -225,6 +225,21 @@ func TestCorrectProgramsAreNotAccused(t *testing.T) {
 	}
 }
 
+func TestOurOwnProgramsAreCleanUnderCheck(t *testing.T) {
+	t.Parallel()
+	for _, job := range []mpitest.Job{
+		{Program: mpitest.Source("examples/ring.c"), Ranks: 3},
+		{Program: mpitest.Source("examples/heat/heat.cpp"), Ranks: 4, Args: []string{"20", "20"}},
+		{Program: "completion", Ranks: 1},
+		{Program: "communicators", Ranks: 6, Args: []string{"constructors", "topologies", "operations_outlive_their_communicator"}},
+		{Program: "sessions", Ranks: 3, Args: []string{"within"}},
+		{Program: "windows", Ranks: 3, Args: []string{"fences_and_derived_types", "post_and_start", "atomics_and_requests"}},
+	} {
+		job.Flags = []string{"--check"}
+		assert.Empty(t, job.MustRun(t).Stderr)
+	}
+}
+
 func TestProgramChecksItself(t *testing.T) {
 	t.Parallel()
 	for _, checks := range []string{"--check=none", "--check"} {

@@ -51,6 +51,8 @@ type calls struct {
 	call       *Call                 // the latest one
 	operations map[uint32]*operation // by request
 
+	located [61]uintptr // sites that the book has been shown
+
 	spareCalls      recycle.Pool[Call]
 	spareOperations recycle.Pool[operation]
 }
@@ -97,7 +99,10 @@ func (c *Checker) Enter(origin Origin, style Style, thread Thread, frames []sour
 		frames: append(call.frames[:0], frames...), named: call.named[:0], sends: call.sends[:0],
 	}
 	c.call = call
-	c.Book.Origin(origin.Site) // while its library is sure to be loaded
+	if known := &c.located[origin.Site%uintptr(len(c.located))]; *known != origin.Site {
+		*known = origin.Site
+		c.Book.Origin(origin.Site) // while its library is sure to be loaded
+	}
 	c.enterThread(call)
 	c.checkFrames(call)
 	if style&Polls != 0 {

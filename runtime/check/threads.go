@@ -9,7 +9,7 @@ import (
 	"tallympi/runtime/wire"
 )
 
-// Thread is the thread that makes a call. Its ID is not 0.
+// Thread is the thread that makes a call. Its ID is not 0, unless threads are not checked.
 type Thread struct {
 	ID uint64
 	// Stray says that the call is for the main thread only, and this is another.

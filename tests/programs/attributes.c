@@ -126,9 +126,9 @@ static void flat(void) { check_flat(copies, 100000); }
 static void print_deleted(void) { printf("at exit: %s\n", deleted); }
 
 static void finalize_deletes_newest_first(void) {
-    attach(MPI_COMM_WORLD, MPI_COMM_NULL_COPY_FN, "w", NULL);
-    attach(MPI_COMM_SELF, MPI_COMM_NULL_COPY_FN, "1", NULL);
-    attach(MPI_COMM_SELF, MPI_COMM_NULL_COPY_FN, "2", NULL);
+    attach_and_free_key(MPI_COMM_WORLD, MPI_COMM_NULL_COPY_FN, "w", NULL);
+    attach_and_free_key(MPI_COMM_SELF, MPI_COMM_NULL_COPY_FN, "1", NULL);
+    attach_and_free_key(MPI_COMM_SELF, MPI_COMM_NULL_COPY_FN, "2", NULL);
     atexit(print_deleted);
 }
 

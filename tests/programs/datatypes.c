@@ -275,7 +275,7 @@ static void user_operation_outlives_its_handles(void) {
     MPI_Datatype pair = committed_vector(1, 2, 1, MPI_INT);
     int mine[2] = {1 + world_rank(), 3 + world_rank()}, all[2], commutes;
     CHECK_CLASS(MPI_Op_free(&predefined), MPI_ERR_OP);
-    CHECK_CLASS(MPI_Reduce_local(mine, all, 1, MPI_FLOAT, MPI_BAND), MPI_ERR_OP);
+    CHECK_CLASS(MPI_Reduce_local((float[]){1}, (float[]){2}, 1, MPI_FLOAT, MPI_BAND), MPI_ERR_OP);
     CHECK_CLASS(MPI_Reduce_local(all, all, 1, MPI_INT, MPI_SUM), MPI_ERR_BUFFER);
     OK(MPI_Op_create(append_digits, 0, &op));
     OK(MPI_Op_commutative(op, &commutes));
