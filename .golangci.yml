@@ -8,7 +8,6 @@ linters:
     - errorlint
     - gocritic
     - ineffassign
-    - intrange
     - misspell
     - nolintlint
     - revive
