@@ -27,6 +27,8 @@ func TestSpawnsInALoopNeedFewDescriptors(t *testing.T) {
 		mpitest.Path("bin/mpiexec"), "-n", "1", mpitest.Compile(t, "spawn"), "loop").MustSucceed(t)
 }
 
+func TestAServersMemoryIsBounded(t *testing.T) { mpitest.Run(t, 1, "ports", "a_thousand_visits") }
+
 func TestPorts(t *testing.T) {
 	for _, transport := range []string{"auto", "tcp"} {
 		t.Run(transport, func(t *testing.T) {

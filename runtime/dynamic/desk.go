@@ -6,6 +6,7 @@ package dynamic
 
 import (
 	"errors"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +27,7 @@ type Desk struct {
 	closed   bool
 	ports    map[int32]*port
 	calls    map[int32]*call
+	meetings int
 	numbered int32 // the last number given to a port or a call
 }
 
@@ -74,6 +76,7 @@ func (d *Desk) link(c *comm.Comm, root int, meet func() (comm.Line, error)) (*co
 	if err := c.Team().CheckRoot(root); err != nil {
 		return nil, err
 	}
+	d.collectGarbage()
 	// The other leader's patience must not be spent on members that have yet to make the call.
 	if err := c.Team().Barrier(); err != nil {
 		return nil, err
@@ -92,6 +95,18 @@ func (d *Desk) link(c *comm.Comm, root int, meet func() (comm.Line, error)) (*co
 		d.engine.Release(line.Other)
 	}
 	return made, err
+}
+
+// meetingsPerCollection bounds the garbage of meetings, a few kB each, to far less than what Go's collector waits for.
+const meetingsPerCollection = 64
+
+// collectGarbage keeps a server's memory flat. A process that meets only one job never pays for it.
+func (d *Desk) collectGarbage() {
+	if d.meetings++; d.meetings%meetingsPerCollection == 2 {
+		d.engine.Leave()
+		runtime.GC()
+		d.engine.Enter()
+	}
 }
 
 // never is a time limit that no wait reaches.

@@ -34,6 +34,7 @@ func (d *Desk) Join(socket int) (*comm.Comm, error) {
 			return nil, err
 		}
 	}
+	d.collectGarbage()
 	card, err := e.Card(e.Self())
 	if err != nil {
 		return nil, err

@@ -80,6 +80,24 @@ static void many_clients(void) {
     close_port();
 }
 
+static void visit_often(void) {
+    for (int i = 0; i < 1000; i++) visit();
+}
+
+static void a_thousand_visits(void) {
+    open_port();
+    pid_t started = start("visit_often");
+    long kb = 0;
+    for (int i = 0; i < 1000; i++) {
+        if (i == 10) kb = resident_kb();
+        MPI_Comm client = accept_one();
+        OK(MPI_Comm_disconnect(&client));
+    }
+    CHECK_AT_MOST(resident_kb() - kb, 1536);
+    expect(started, 0);
+    close_port();
+}
+
 static void die_once_connected(void) {
     MPI_Comm server;
     OK(MPI_Comm_connect(getenv("PORT"), MPI_INFO_NULL, 0, WORLD, &server));
@@ -238,7 +256,8 @@ static void join(void) {
 }
 
 static const struct test_case cases[] = {
-    CASE(many_clients), CASE(client_dies), CASE(clients_stall_in_the_queue), CASE(refusals), CASE(names), CASE(join),
+    CASE(many_clients), CASE(a_thousand_visits), CASE(visit_often),
+    CASE(client_dies), CASE(clients_stall_in_the_queue), CASE(refusals), CASE(names), CASE(join),
     CASE(visit), CASE(die_once_connected), CASE(stop_while_waiting), CASE(be_refused), CASE(give_up), CASE(publish_and_die),
     CASE(join_inherited), CASE(serve_by_name), CASE(visit_by_name),
 };
