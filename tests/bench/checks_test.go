@@ -25,7 +25,9 @@ func BenchmarkHeatUnderChecks(b *testing.B) {
 					times[flag] = append(times[flag], time.Since(start))
 				}
 			}
-			median := func(flag string) float64 { return slices.Sorted(slices.Values(times[flag]))[len(times[flag])/2].Seconds() }
+			median := func(flag string) float64 {
+				return slices.Sorted(slices.Values(times[flag]))[len(times[flag])/2].Seconds()
+			}
 			b.ReportMetric(1000*median(flags[0]), "plain-ms")
 			b.ReportMetric(median(flags[1])/median(flags[0]), "leaks/plain")
 			b.ReportMetric(median(flags[2])/median(flags[0]), "check/plain")
