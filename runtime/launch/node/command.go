@@ -24,7 +24,7 @@ type notFound struct{ error }
 
 // resolve looks where a shell would and then, as other launchers do, in the working folder.
 func resolve(p relay.Program) (command, error) {
-	c := command{folder: p.Folder, args: p.Args, env: p.Env}
+	c := command{folder: p.Folder, args: keepOctavePath(p.Args, p.Env), env: p.Env}
 	if info, err := os.Stat(p.Folder); err != nil || !info.IsDir() {
 		return c, fmt.Errorf("the working folder %s does not exist", p.Folder)
 	}
