@@ -10,38 +10,64 @@ import (
 	"tallympi/runtime/p2p"
 )
 
-// continuation is a function of the program that waits for a request. The helper thread may be what completes
-// that, so the call is left to a task, which only the program's threads run.
+// continuation is a function of the program that waits for a request.
 type continuation struct {
 	function callback
 	state    uintptr
+	next     *continuation // in the list of those that are due, or spare
 }
 
-var (
-	spareContinuations p2p.Spares[continuation]
-	continuationsRun   uint64
-)
+// mostSpareContinuations lets a loop with this many pending requests make no garbage.
+const mostSpareContinuations = 4096
+
+// continuationQueue holds the continuations that are due. The helper thread may be what completes a request,
+// so the calls are left to a task, which only the program's threads run.
+type continuationQueue struct {
+	first, last *continuation
+	spare       *continuation
+	spares      int
+	run         uint64 // how many have been called
+}
+
+var continuations continuationQueue
+
+func (q *continuationQueue) take() *continuation {
+	k := q.spare
+	if k == nil {
+		return new(continuation)
+	}
+	q.spare, q.spares = k.next, q.spares-1
+	return k
+}
 
 func (k *continuation) RequestDone(*p2p.Request) {
-	if engine != nil { // else MPI_Finalize is past the point where the program can call MPI
-		engine.AddTask(k)
+	switch q := &continuations; {
+	case engine == nil: // MPI_Finalize is past the point where the program can call MPI
+	case q.first == nil:
+		q.first, q.last = k, k
+		engine.AddTask(q)
+	default:
+		q.last.next, q.last = k, k
 	}
 }
 
-func (k *continuation) Advance() (progressed, finished bool) {
-	due := *k
-	spareContinuations.Give(k)
-	if engine != nil {
-		continuationsRun++
-		_ = due.function.call(uint64(due.state)) // it returns nothing
+func (q *continuationQueue) Advance() (progressed, finished bool) {
+	for q.first != nil && engine != nil {
+		k := q.first
+		function, state := k.function, k.state
+		if q.first = k.next; q.spares < mostSpareContinuations {
+			k.next, q.spare, q.spares = q.spare, k, q.spares+1
+		}
+		q.run++
+		_ = function.call(uint64(state)) // it returns nothing
 	}
 	return true, true
 }
 
-// afterContinuation holds once continuationsRun has moved on from it.
+// afterContinuation holds once continuations.run has moved on from it.
 type afterContinuation uint64
 
-func (a *afterContinuation) Done() bool { return continuationsRun != uint64(*a) }
+func (a *afterContinuation) Done() bool { return continuations.run != uint64(*a) }
 
 var spareAfters p2p.Spares[afterContinuation]
 
@@ -52,8 +78,8 @@ func tallyWhenDone(c *call, r *p2p.Request, function callback, state uintptr) (b
 	if r.Done() {
 		return true, nil
 	}
-	k := spareContinuations.Take()
-	*k = continuation{function, state}
+	k := continuations.take()
+	*k = continuation{function: function, state: state}
 	r.OnDone(k)
 	return false, nil
 }
@@ -73,7 +99,7 @@ func tallyWaitFor(h handle, seconds float64) error {
 	}
 	after := spareAfters.Take()
 	defer spareAfters.Give(after)
-	*after = afterContinuation(continuationsRun)
+	*after = afterContinuation(continuations.run)
 	var condition p2p.Condition = after
 	if h != abi.RequestNull {
 		if condition, err = requests.get(h); err != nil {

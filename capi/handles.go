@@ -18,7 +18,7 @@ type record struct {
 	session handle      // that the object derives from, or 0
 	// attributes are those of a communicator, datatype or window. They are deleted before the entry is removed.
 	attributes attr.Set
-	// lent says that the program has freed the handle, and that only other objects keep it alive.
+	// lent says that the handle is no leak: only other objects keep it alive, or the library lends it.
 	lent bool
 }
 

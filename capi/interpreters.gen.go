@@ -14,6 +14,8 @@ var chapterInterpreters = []function{
 	{"Tally_Match_message", running, roles{-1, -1, -1, false, false}, callTallyMatchMessage},
 	{"Tally_Probe_for", running, roles{2, 2, -1, false, false}, callTallyProbeFor},
 	{"Tally_Set_place", running, roles{-1, -1, -1, false, false}, nil},
+	{"Tally_Type_borrow", running, roles{-1, -1, -1, false, false}, callTallyTypeBorrow},
+	{"Tally_Type_return", running, roles{-1, -1, -1, false, false}, callTallyTypeReturn},
 	{"Tally_Wait_for", running, roles{-1, -1, -1, false, false}, callTallyWaitFor},
 	{"Tally_When_done", running, roles{-1, -1, -1, false, false}, callTallyWhenDone},
 }
@@ -97,11 +99,15 @@ func callTallyMatchMessage(c *call) error {
 	if c.args[1] == 0 {
 		return c.nullArgument(1)
 	}
-	r1, err := tallyMatchMessage(c, a0, (*status)(c.pointer(2)))
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r1, r2, err := tallyMatchMessage(c, a0, (*status)(c.pointer(3)))
 	if err != nil {
 		return err
 	}
 	store(c, 1, r1)
+	c.storeInteger(2, true, int64(r2))
 	return nil
 }
 
@@ -118,6 +124,38 @@ func callTallyProbeFor(c *call) error {
 		return err
 	}
 	c.storeFlag(4, r4)
+	return nil
+}
+
+func callTallyTypeBorrow(c *call) error {
+	if c.integer(0) < 0 {
+		return c.negativeArgument(0)
+	}
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := tallyTypeBorrow(c, int(c.args[0]), array[int64]{c.pointer(1), "runs"})
+	if err != nil {
+		return err
+	}
+	store(c, 2, r2)
+	return nil
+}
+
+func callTallyTypeReturn(c *call) error {
+	if c.args[0] == 0 {
+		return c.nullArgument(0)
+	}
+	a0, err := datatypes.find(*(*handle)(c.pointer(0)))
+	if err != nil {
+		return err
+	}
+	if err := tallyTypeReturn(a0); err != nil {
+		return err
+	}
+	if datatypes.lookup(*(*handle)(c.pointer(0))) == nil {
+		*(*handle)(c.pointer(0)) = abi.DatatypeNull
+	}
 	return nil
 }
 

@@ -32,7 +32,9 @@ var (
 func init() {
 	datatypes.onRemove(func(t *entry[datatype.Type]) {
 		delete(typeNames, t.handle)
-		typeFactory.Free(t.object)
+		if !t.lent { // one from Tally_Type_borrow will change
+			typeFactory.Free(t.object)
+		}
 	})
 }
 

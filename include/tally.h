@@ -16,16 +16,26 @@ extern "C" {
  * message, unless Tally_Match_message has taken that. */
 int Tally_Imatch(int source, int tag, MPI_Comm comm, MPI_Request *request);
 
-/* Takes the message of a completed Tally_Imatch, and leaves the request to be waited for. The message is
- * MPI_MESSAGE_NULL if the receive was cancelled, or was from MPI_PROC_NULL. */
-int Tally_Match_message(MPI_Request request, MPI_Message *message, MPI_Status *status);
+/* Takes the message of a completed Tally_Imatch, with its size, and leaves the request to be waited for. The message
+ * is MPI_MESSAGE_NULL if the receive was cancelled, or was from MPI_PROC_NULL. */
+int Tally_Match_message(MPI_Request request, MPI_Message *message, MPI_Count *bytes, MPI_Status *status);
 
 /* Starts to receive the next bytes of a matched message, as many as the buffer holds. The read that reaches the last
- * byte sets the message to MPI_MESSAGE_NULL. One read must complete before the next starts. */
+ * byte sets the message to MPI_MESSAGE_NULL. The request is MPI_REQUEST_NULL if the bytes were at hand; otherwise it
+ * must complete before the next read starts. */
 int Tally_Iread(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request);
 
 /* Drops what is left of a matched message, which completes its send. */
 int Tally_Discard(MPI_Message *message);
+
+/* Sending and receiving scattered memory */
+
+/* Makes a committed datatype for runs of bytes, to use with MPI_BOTTOM. Run i starts at the address runs[2 * i], and
+ * has runs[2 * i + 1] bytes. Unlike the standard's constructors, a loop of this and Tally_Type_return allocates nothing. */
+int Tally_Type_borrow(int count, const MPI_Count runs[], MPI_Datatype *datatype);
+
+/* Frees a datatype from Tally_Type_borrow, which no pending operation or other datatype may still use. */
+int Tally_Type_return(MPI_Datatype *datatype);
 
 /* Waiting, for a caller that has other things to attend to */
 

@@ -12,7 +12,7 @@ import (
 	"tallympi/runtime/mpierr"
 )
 
-// Type is an MPI datatype. Only its Handle, and whether it is committed, ever change.
+// Type is an MPI datatype. Only its Handle, and whether it is committed, change while it is in use.
 type Type struct {
 	size int64
 	// contiguousUpTo is the greatest count of this type that is one run of bytes.
