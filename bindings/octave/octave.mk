@@ -9,8 +9,9 @@ OCTAVE_PACKAGE := $(BUILD)/share/tally/octave
 OCTAVE_VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' runtime/config/settings.go)
 OCTAVE_FILES   := $(shell find $(OCTAVE_SOURCE) -type f) $(OCTAVE_SOURCE)/inst
 
-.PHONY: octave octave-deps octave-demo
+.PHONY: octave octave-installed octave-demo octave-bench
 
+all: $(if $(MKOCTFILE),octave)
 octave: $(OCTAVE_PACKAGE)/__mpi__.oct $(BUILD)/share/tally/openmpi_ext.tar.gz $(BUILD)/share/tally/mpi.tar.gz
 
 $(OCTAVE_PACKAGE)/__mpi__.oct: $(OCTAVE_FILES) $(BUILD)/include/mpi.h $(BUILD)/include/tally.h | $(BUILD)/lib/libmpi_abi.so
@@ -19,6 +20,7 @@ $(OCTAVE_PACKAGE)/__mpi__.oct: $(OCTAVE_FILES) $(BUILD)/include/mpi.h $(BUILD)/i
 		MKOCTFILE=$(or $(MKOCTFILE),mkoctfile) TALLY=$(abspath $(BUILD)) RUNPATH='$$$$ORIGIN/../../../lib'
 	rm -rf $(@D) && mkdir -p $(@D)
 	cp -R $(OCTAVE_SOURCE)/inst/. $(OCTAVE_SOURCE)/launcher/. $(@D)
+	$(or $(MKOCTFILE),mkoctfile) --version 2>&1 | sed 's/.* //' >$(@D)/built-for
 	cp -P $(OCTAVE_OBJ)/*.oct $(@D)
 
 # $(call octave_tarball,FILES,DESCRIPTION)
@@ -34,4 +36,20 @@ $(BUILD)/share/tally/openmpi_ext.tar.gz: $(BUILD)/share/tally/%.tar.gz: $(OCTAVE
 	$(call octave_tarball,INDEX inst src,DESCRIPTION)
 
 $(BUILD)/share/tally/mpi.tar.gz: $(BUILD)/share/tally/%.tar.gz: $(OCTAVE_FILES)
-	$(call octave_tarball,alias/INDEX,alias/DESCRIPTION)
+	$(call octave_tarball,alias/INDEX alias/inst,alias/DESCRIPTION)
+
+# After `all`, so that the two never build the package at once.
+octave-installed: all
+	scripts/deps octave
+	$(MAKE) --no-print-directory octave
+
+go-test: octave-installed
+
+demo: octave-demo
+octave-demo: octave-installed
+	$(BUILD)/bin/mpiexec -n 4 octave-cli --norc --no-history examples/octave/tour.m
+
+octave-bench: octave-installed
+	$(BUILD)/bin/mpicc -O2 -o $(OBJ)/round_trips tests/bench/octave/round_trips.c
+	$(BUILD)/bin/mpiexec -n 2 octave-cli --norc --no-history tests/bench/octave/round_trips.m \
+		$$($(BUILD)/bin/mpiexec -n 2 $(OBJ)/round_trips)

@@ -14,6 +14,10 @@
 ##
 ## See also: MPI_Irecv, MPI_Wait.
 
+function varargout = MPI_Cancel (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

@@ -14,6 +14,10 @@
 ##
 ## See also: MPI_Wait, MPI_Test, MPI_Cancel, MPI_Isend.
 
+function varargout = MPI_Irecv (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

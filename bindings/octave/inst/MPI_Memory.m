@@ -12,6 +12,10 @@
 ##
 ## See also: MPI_Pending.
 
+function varargout = MPI_Memory (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

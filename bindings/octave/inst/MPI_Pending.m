@@ -22,6 +22,10 @@
 ##
 ## See also: MPI_Memory.
 
+function varargout = MPI_Pending (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

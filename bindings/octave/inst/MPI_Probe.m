@@ -14,6 +14,10 @@
 ##
 ## See also: MPI_Iprobe, MPI_Recv.
 
+function varargout = MPI_Probe (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

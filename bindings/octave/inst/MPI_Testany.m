@@ -17,6 +17,10 @@
 ##
 ## See also: MPI_Test, MPI_Waitany.
 
+function varargout = MPI_Testany (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

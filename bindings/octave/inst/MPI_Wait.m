@@ -14,6 +14,10 @@
 ##
 ## See also: MPI_Test, MPI_Waitall, MPI_Waitany, MPI_Waitsome.
 
+function varargout = MPI_Wait (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

@@ -16,6 +16,10 @@
 ##
 ## See also: MPI_Wait, MPI_Testall.
 
+function varargout = MPI_Waitall (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

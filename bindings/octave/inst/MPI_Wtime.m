@@ -11,6 +11,10 @@
 ##
 ## See also: tic.
 
+function varargout = MPI_Wtime (varargin)
+  compiled_elsewhere ();
+end
+
 %!shared comm
 %! comm = __mpi_world__ ();
 %!test

@@ -3,8 +3,10 @@
 ##
 ## As cellfun, on all ranks. Every rank calls it. Rank 0 hands out its own FUN
 ## and elements to the others as they become free, and gets the results; the
-## others get []. In a job of one, rank 0 does the work itself. WORKERS limits
-## how many ranks work.
+## others get []. WORKERS limits how many ranks work.
+##
+## In a job of one, such as a plain Octave, the call starts WORKERS processes
+## of its own, and ends them afterwards. Without WORKERS it works alone.
 ##
 ## An error in FUN is raised on rank 0, with the worker's stack.
 ##

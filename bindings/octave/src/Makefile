@@ -7,26 +7,17 @@ TALLY     ?= $(or $(patsubst %/bin/tally-info,%,$(realpath $(shell command -v ta
 RUNPATH   ?= $(TALLY)/lib
 
 CXX       := $(shell $(MKOCTFILE) -p CXX)
-OCTAVE    := $(patsubst -I%,-isystem %,$(shell $(MKOCTFILE) -p INCFLAGS))
-COMPILE   := $(CXX) -std=gnu++17 -O2 -fPIC -fvisibility-inlines-hidden -pthread $(OCTAVE) -I$(TALLY)/include -I. \
-             -Wall -Wextra $(EXTRA_FLAGS)
-
+INCLUDES  := $(patsubst -I%,-isystem %,$(shell $(MKOCTFILE) -p INCFLAGS)) -I$(TALLY)/include
 SOURCES   := $(wildcard $(SOURCE)*.cc)
-OBJECTS   := $(notdir $(SOURCES:.cc=.o))
 FUNCTIONS := $(shell sed -n 's/^FUNCTION[A-Z_]*.\([A-Za-z_]*\),.*/\1/p' $(SOURCES))
 
 .PHONY: all
 all: __mpi__.oct
 	@for name in $(FUNCTIONS); do ln -sf $< $$name.oct; done
 
-# It is never unloaded, since values of its types and requests in progress outlive "clear all".
-__mpi__.oct: $(OBJECTS)
-	$(COMPILE) -shared -Wl,-Bsymbolic -Wl,-z,nodelete -o $@ $^ -L$(TALLY)/lib -lmpi_abi -Wl,-rpath,'$(RUNPATH)'
-
-%.o: $(SOURCE)%.cc octave_api.h.gch
-	$(COMPILE) -include octave_api.h -I$(SOURCE) -MMD -c -o $@ $<
-
-octave_api.h.gch: $(SOURCE)octave_api.h
-	$(COMPILE) -x c++-header -o $@ $<
-
--include $(OBJECTS:.o=.d)
+# One translation unit takes a third of the time, as Octave's headers and templates are compiled once.
+# The library is never unloaded, since values of its types and requests in progress outlive "clear all".
+__mpi__.oct: $(SOURCES) $(wildcard $(SOURCE)*.h) $(TALLY)/include/mpi.h $(TALLY)/include/tally.h
+	printf '#include "%s"\n' $(SOURCES) | $(CXX) -std=gnu++17 -O2 -Wall -Wextra $(EXTRA_FLAGS) $(INCLUDES) \
+		-fPIC -fno-semantic-interposition -pthread -shared -o $@ -x c++ - \
+		-L$(TALLY)/lib -lmpi_abi -Wl,-Bsymbolic,-z,nodelete,-rpath,'$(RUNPATH)'

@@ -22,9 +22,12 @@ bool equals(const octave_value &value, int number) {
     return holds_numbers(value) && value.numel() == 1 && value.double_value() == number;
 }
 
-// A function's help is the first comment of NAME.m, which also holds its tests.
-std::string help_of(const char *name) {
+// A function's help is the first comment of NAME.m, which also holds its tests. While "pkg install" indexes the
+// library's folder, that file is not on the path, but in the folder above.
+std::string help_of(const char *name, const std::filesystem::path &library = {}) {
     std::ifstream file(octave::fcn_file_in_path(name));
+    if (!file.is_open())
+        file.open(library.parent_path().parent_path() / join(name, ".m"));
     std::string help;
     for (std::string line; std::getline(file, line) && line.compare(0, 2, "##") == 0;)
         help += line.substr(2) + '\n';
@@ -122,7 +125,7 @@ octave_function *install(const char *name, octave_builtin::meth entry, const oct
         register_communicator_type(types);
         register_request_type(types);
     }
-    octave_dld_function *function = octave_dld_function::create(entry, library, name, help_of(name));
+    octave_dld_function *function = octave_dld_function::create(entry, library, name, help_of(name, library.file_name()));
     if (relative)
         function->mark_relative();
     return function;

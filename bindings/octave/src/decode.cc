@@ -289,7 +289,7 @@ std::vector<Piece> Incoming::next() {
     switch (stage) {
     case Stage::start:
         stage = Stage::first_read;
-        head.resize(std::min(bytes, first_read_bytes));
+        head.resize(bytes <= short_message_bytes ? bytes : first_read_bytes);
         return {{head.data(), head.size()}};
     case Stage::first_read:
         stage = Stage::head;
@@ -339,6 +339,8 @@ octave_value Incoming::value(octave::interpreter &interp) const {
     } catch (const octave::execution_exception &error) {
         interp.recover_from_exception();
         fail("MPI:not-a-value", "the value in the message cannot be rebuilt: ", error.message());
+    } catch (const std::bad_alloc &) {
+        fail("MPI:out-of-memory", "the value in the message is too large for this rank");
     }
 }
 

@@ -56,6 +56,7 @@ bool is_plain(const octave::range<double> &range) {
 class Encoder {
 public:
     Outgoing encode(const octave_value &root) {
+        tree.bytes.reserve(first_read_bytes);
         tree.fixed(Header{});
         value(root);
         std::string &head = tree.bytes;
@@ -157,7 +158,7 @@ private:
         for (const Piece &piece : pieces)
             bytes += piece.bytes;
         message.data_bytes += bytes;
-        if (bytes <= inline_bytes) {
+        if (bytes <= inline_bytes || tree.bytes.size() + bytes <= short_message_bytes) {
             describe(tree);
             for (const Piece &piece : pieces)
                 tree.raw(piece.start, piece.bytes);

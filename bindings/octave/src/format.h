@@ -20,11 +20,14 @@ struct Header {
 // The last byte is the version of the format.
 constexpr char value_magic[8] = {'\x89', 'T', 'a', 'l', 'l', 'y', 'O', 1};
 
-// A receiver reads this much before it knows the head's size, so a head that data follows is padded to it.
+// A receiver reads this much of a long message before it knows the head's size, so a head that data follows is padded to it.
 constexpr size_t first_read_bytes = 256;
 
 // An array up to this size costs less to copy into the tree than to describe to MPI.
 constexpr size_t inline_bytes = 128;
+
+// So do larger ones, as long as that may spare the message all its blocks. A message this short is all head.
+constexpr size_t short_message_bytes = 8 << 10;
 
 // Containers within containers. This bounds the stack, and stops a containers.Map that holds itself.
 constexpr int nesting_limit = 256;

@@ -45,14 +45,19 @@ octave_value function_of_file(octave::interpreter &interp, const std::string &fi
     if (path.extension() != ".m" || !std::filesystem::is_regular_file(path, unreadable))
         return {};
 
-    // The copy that Octave has loaded comes first, as it holds the persistent variables.
-    octave_value found = interp.get_symbol_table().find_function(path.stem().string());
+    // The copy that Octave has loaded comes first, as it holds the persistent variables. But a search for a name
+    // that is not on the path would take milliseconds, as Octave then reads all its folders again.
+    octave_value found;
+    if (!interp.get_load_path().find_fcn_file(path.stem().string()).empty())
+        found = interp.get_symbol_table().find_function(path.stem().string());
     if (!found.is_user_code() || found.user_code_value()->fcn_file_name() != file) {
         // Handles point only weakly at the scope around them, so files that are off the path stay loaded.
         static auto &loaded = *new std::map<std::string, octave_value>;
         octave_value &kept = loaded[file];
+        // A private function belongs to the folder above its own.
+        std::filesystem::path folder = path.parent_path();
         if (kept.is_undefined())
-            kept = octave::load_fcn_from_file(file, path.parent_path().string());
+            kept = octave::load_fcn_from_file(file, (folder.filename() == "private" ? folder.parent_path() : folder).string());
         found = kept;
     }
     return found.is_user_function() ? found : octave_value();
@@ -93,13 +98,14 @@ octave_value make_lambda(octave::interpreter &interp, const Lambda &lambda) {
 
     octave::symbol_scope scope = function.user_function_value()->scope();
     scope.cache_fcn_file_name(lambda.file);
-    if (octave_value home = function_of_file(interp, lambda.file); home.is_defined()) {
-        octave_user_function *parent = home.user_function_value();
-        scope.set_parent(parent->scope());
-        scope.set_primary_parent(parent->scope());
-        scope.cache_dir_name(parent->dir_name());
-        function.user_function_value()->stash_dir_name(parent->dir_name());
-    }
+    // It must see the subfunctions and private functions of its own file, and not those of the code that receives it.
+    octave_value home = function_of_file(interp, lambda.file);
+    octave::symbol_scope parent = home.is_defined() ? home.user_function_value()->scope() : octave::symbol_scope("");
+    std::string folder = home.is_defined() ? home.user_function_value()->dir_name() : "";
+    scope.set_parent(parent);
+    scope.set_primary_parent(parent);
+    scope.cache_dir_name(folder);
+    function.user_function_value()->stash_dir_name(folder);
 
     std::map<std::string, octave_value> variables;
     for (auto field = lambda.captured.begin(); field != lambda.captured.end(); field++)

@@ -1,6 +1,5 @@
-// The parts of Octave and of the C++ library that the package uses. They are slow to parse, so they are precompiled.
-#ifndef TALLY_OCTAVE_API_H
-#define TALLY_OCTAVE_API_H
+// The parts of Octave and of the C++ library that the package uses.
+#pragma once
 
 #include <algorithm>
 #include <climits>
@@ -23,6 +22,7 @@
 #include <octave/oct.h>
 
 #include <octave/interpreter.h>
+#include <octave/load-path.h>
 #include <octave/ov-class.h>
 #include <octave/ov-classdef.h>
 #include <octave/ov-complex.h>
@@ -40,5 +40,3 @@
 #include <octave/pt-misc.h>
 #include <octave/pt-pr-code.h>
 #include <octave/stack-frame.h>
-
-#endif

@@ -86,7 +86,11 @@ struct Wanted {
         MPI_Status status;
         int found = 0;
         check(Tally_Probe_for(c_source(source), c_tag(tag), comm.handle, seconds, &found, &status));
-        return found ? std::optional(status_from(status)) : std::nullopt;
+        if (!found)
+            return std::nullopt;
+        MPI_Count bytes;
+        check(MPI_Get_count_c(&status, MPI_BYTE, &bytes));
+        return status_from(status, bytes);
     }
 
     Communicator &comm;

@@ -69,7 +69,7 @@ public:
         require_parentheses(type);
         if (given.isnull())
             slots.delete_elements(index.front());
-        else if (given.type_id() == t_id)
+        else if (given.type_id() == static_type_id())
             slots.assign(index.front(), of(given.get_rep()).slots, Matrix());
         else
             error_with_id("MPI:request", "an array of MPI requests cannot hold %s", describe(given).c_str());

@@ -35,42 +35,26 @@ MPI_Datatype datatype_of(Element element) {
     }
 }
 
-// Pieces of memory as one buffer argument. An operation that has been started no longer needs it.
-class Buffer {
-public:
-    Buffer(const std::vector<Piece> &pieces, std::optional<Element> plain) {
-        if (pieces.size() == 1) {
-            start = pieces[0].start;
-            count = plain ? pieces[0].bytes / size_of(*plain) : pieces[0].bytes;
-            type = plain ? datatype_of(*plain) : MPI_BYTE;
-            return;
-        }
-        std::vector<MPI_Count> lengths, addresses;
-        for (const Piece &piece : pieces) {
-            lengths.push_back(piece.bytes);
-            addresses.push_back(reinterpret_cast<MPI_Count>(piece.start));
-        }
-        check(MPI_Type_create_hindexed_c(pieces.size(), lengths.data(), addresses.data(), MPI_BYTE, &type));
-        check(MPI_Type_commit(&type));
-        derived = true;
-    }
-
-    Buffer(const Buffer &) = delete;
-
-    ~Buffer() {
-        if (derived)
-            MPI_Type_free(&type);
-    }
-
-    void *start = MPI_BOTTOM;
-    MPI_Count count = 1;
-    MPI_Datatype type = MPI_DATATYPE_NULL;
-
-private:
-    bool derived = false;
-};
-
 } // namespace
+
+Buffer::Buffer(const std::vector<Piece> &pieces, std::optional<Element> plain) {
+    if (pieces.size() == 1) {
+        start = pieces[0].start;
+        count = plain ? pieces[0].bytes / size_of(*plain) : pieces[0].bytes;
+        type = plain ? datatype_of(*plain) : MPI_BYTE;
+        return;
+    }
+    std::vector<MPI_Count> runs;
+    for (const Piece &piece : pieces)
+        runs.insert(runs.end(), {reinterpret_cast<MPI_Count>(piece.start), MPI_Count(piece.bytes)});
+    check(Tally_Type_borrow(pieces.size(), runs.data(), &type));
+    borrowed = true;
+}
+
+Buffer::~Buffer() {
+    if (borrowed)
+        Tally_Type_return(&type);
+}
 
 Holding::Holding(size_t bytes) : bytes(bytes) {
     holdings.values++;
@@ -90,14 +74,14 @@ Send::Send(Outgoing outgoing, std::vector<int> to, const Route &route, Mode mode
     holding.emplace(bytes);
     if (!route.plain)
         message->pieces.insert(message->pieces.begin(), {message->head.data(), message->head.size()});
-    const Buffer buffer(message->pieces, route.plain);
+    buffer.emplace(message->pieces, route.plain);
     auto begin = mode == Mode::synchronous ? MPI_Issend_c : MPI_Isend_c;
     requests.reserve(ranks.size());
     for (int rank : ranks) {
         // The sends that have begun need the message, so a failure must not end the constructor.
         try {
             MPI_Request request;
-            check(begin(buffer.start, buffer.count, buffer.type, c_source(rank), tag, route.comm, &request));
+            check(begin(buffer->start, buffer->count, buffer->type, c_source(rank), tag, route.comm, &request));
             requests.push_back(request);
         } catch (const Failure &caught) {
             failure = caught;
@@ -113,6 +97,7 @@ void Send::advance() {
 
 void Send::release() {
     message.reset();
+    buffer.reset();
     holding.reset();
     if (std::exchange(lingers, false))
         lingering_bytes -= bytes;
@@ -138,8 +123,9 @@ Receive::Receive(int source, const Route &route) : plain(route.plain), envelope{
 
 void Receive::take_message() {
     MPI_Status status;
-    check(Tally_Match_message(requests.front(), &message, &status));
-    envelope = status_from(status);
+    MPI_Count bytes;
+    check(Tally_Match_message(requests.front(), &message, &bytes, &status));
+    envelope = status_from(status, bytes);
     matched = true;
     messages_half_read += message != MPI_MESSAGE_NULL;
     if (message == MPI_MESSAGE_NULL || dropped() || receives_closed)
@@ -154,17 +140,19 @@ void Receive::advance() {
     while (incoming && (reading == MPI_REQUEST_NULL || completed(reading))) {
         if (reading != MPI_REQUEST_NULL)
             check(MPI_Wait(&reading, MPI_STATUS_IGNORE));
+        buffer.reset();
         std::vector<Piece> pieces = incoming->next();
         if (pieces.empty() || message == MPI_MESSAGE_NULL)
             return;
-        const Buffer buffer(pieces, plain);
-        check(Tally_Iread(buffer.start, buffer.count, buffer.type, &message, &reading));
+        buffer.emplace(pieces, plain);
+        check(Tally_Iread(buffer->start, buffer->count, buffer->type, &message, &reading));
         messages_half_read -= message == MPI_MESSAGE_NULL;
     }
 }
 
 void Receive::release() {
     incoming.reset();
+    buffer.reset();
     holding.reset();
     if (message != MPI_MESSAGE_NULL) {
         Tally_Discard(&message);
@@ -184,10 +172,8 @@ octave_value Receive::result(octave::interpreter &interp) {
 int c_source(int source) { return source == any_source ? MPI_ANY_SOURCE : source == null_process ? MPI_PROC_NULL : source; }
 int c_tag(int tag) { return tag == any_tag ? MPI_ANY_TAG : tag; }
 
-Status status_from(const MPI_Status &status) {
+Status status_from(const MPI_Status &status, MPI_Count bytes) {
     int source = status.MPI_SOURCE, cancelled = 0;
-    MPI_Count bytes = 0;
-    check(MPI_Get_count_c(&status, MPI_BYTE, &bytes));
     if (source < 0) // only then can a receive have been cancelled
         check(MPI_Test_cancelled(&status, &cancelled));
     return {source == MPI_ANY_SOURCE ? any_source : source == MPI_PROC_NULL ? null_process : source,

@@ -14,6 +14,21 @@ struct Route {
     std::optional<Element> plain = std::nullopt;
 };
 
+// Pieces of memory as the buffer arguments of an MPI call. It must last until that operation has completed.
+class Buffer {
+public:
+    Buffer(const std::vector<Piece> &pieces, std::optional<Element> plain);
+    Buffer(const Buffer &) = delete;
+    ~Buffer();
+
+    void *start = MPI_BOTTOM;
+    MPI_Count count = 1;
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+
+private:
+    bool borrowed = false;
+};
+
 struct Holdings {
     size_t values, bytes, peak_bytes;
 };
@@ -47,6 +62,7 @@ private:
     void release() override;
 
     std::optional<Outgoing> message;
+    std::optional<Buffer> buffer;
     std::optional<Holding> holding;
     const std::vector<int> ranks;
     const int tag;
@@ -80,12 +96,13 @@ private:
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Request reading = MPI_REQUEST_NULL;
     std::optional<Incoming> incoming;
+    std::optional<Buffer> buffer;
     std::optional<Holding> holding;
 };
 
 int c_source(int source);
 int c_tag(int tag);
-Status status_from(const MPI_Status &status);
+Status status_from(const MPI_Status &status, MPI_Count bytes);
 octave_scalar_map status_struct(const Status &status);
 
 } // namespace tally

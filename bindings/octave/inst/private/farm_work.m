@@ -26,9 +26,9 @@ function farm_work (channel)
   end
 end
 
-## The frames from farm_work outwards say nothing about the task.
+## The package's frames, and those from farm_work outwards, say nothing about the task.
 function described = describe (failure)
-  ours = numel (dbstack (1));
-  described = struct ("message", failure.message, "identifier", failure.identifier,
-                      "stack", failure.stack(1:end - ours));
+  stack = failure.stack(1:end - numel (dbstack (1)));
+  stack(startsWith ({stack.file}, fileparts (mfilename ("fullpath")))) = [];
+  described = struct ("message", failure.message, "identifier", failure.identifier, "stack", stack);
 end

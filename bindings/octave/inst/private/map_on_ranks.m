@@ -4,7 +4,12 @@ function outputs = map_on_ranks (mapper, wanted, args)
   call = parse_map_arguments (mapper, args);
   outputs = cell (1, wanted);
   comm = call.Comm;
-  results = farm (comm, call.workers, @(workers) plan (call, wanted, workers));
+  make_job = @(workers) plan (call, wanted, workers);
+  if (MPI_Comm_size (comm) > 1 || isinf (call.workers))
+    results = farm (comm, call.workers, make_job);
+  else
+    results = farm_on_spawned (min (call.workers, max (1, prod (common_shape (call)))), make_job);
+  end
   if (MPI_Comm_rank (comm) != 0)
     return;
   end

@@ -1,0 +1,3 @@
+function text = label (self)
+  text = self.name;
+end

@@ -1,0 +1,3 @@
+function self = shape (name)
+  self = class (struct ("name", name), "shape");
+end

@@ -1,0 +1,3 @@
+function value = area (self)
+  value = self.side .^ 2;
+end

@@ -1,0 +1,3 @@
+function result = MPI_Allreduce (~, ~, ~)
+  result = "the script's own";
+end
