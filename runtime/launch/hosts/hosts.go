@@ -42,9 +42,13 @@ type List []Host
 type builder struct {
 	list  List
 	index map[string]int
+	named int
 }
 
 func (b *builder) add(h Host) error {
+	if b.named++; b.named > MaxRanks {
+		return fmt.Errorf("hosts are named more than %d times", MaxRanks)
+	}
 	if i, seen := b.index[h.Name]; seen {
 		old := &b.list[i]
 		old.Slots = min(max(old.Slots, 1)+max(h.Slots, 1), MaxRanks)
@@ -114,7 +118,7 @@ func Read(from io.Reader, slots int) (List, error) {
 
 func (b *builder) addLine(line string, slots int) error {
 	for _, entry := range splitOutsideBrackets(line) {
-		words := strings.Fields(strings.NewReplacer("=", " = ").Replace(entry))
+		words := strings.Fields(strings.ReplaceAll(entry, "=", " = "))
 		if len(words) == 0 {
 			continue
 		}

@@ -60,6 +60,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		_, err := Read(strings.NewReader(text), 1)
 		assert.ErrorContains(t, err, want)
 	}
+	assert.ErrorContains(t, (&builder{named: MaxRanks}).add(Host{Name: "a"}), "named more than")
 	_, err := ReadFile("/dev/zero", 1)
 	assert.ErrorContains(t, err, "/dev/zero: it is longer than")
 }
