@@ -112,18 +112,6 @@ func (v integers) at(i int) int64 {
 	return int64(v.narrow[i])
 }
 
-// int64s returns the program's own memory if it is wide, and otherwise a copy.
-func (v integers) int64s() []int64 {
-	if v.narrow == nil {
-		return v.wide
-	}
-	values := make([]int64, v.len())
-	for i := range values {
-		values[i] = v.at(i)
-	}
-	return values
-}
-
 // cstring is the program's string, or a null pointer.
 type cstring struct{ first *byte }
 

@@ -115,9 +115,7 @@ func (m manner) any(c *call, list []handle, index *int32, st *status) (bool, err
 }
 
 func (m manner) some(c *call, list []handle, count *int32, indices []int32, statuses []status) error {
-	if m != byWaiting {
-		engine.Progress() // else a request that is always done would starve the others
-	}
+	engine.Poll() // else a request that is always done would starve the others
 	active, _, err := m.ripen(list)
 	if *count = abi.Undefined; active == 0 {
 		return err

@@ -106,24 +106,6 @@ func (t *table[T]) getOrNil(h handle) (object *T, err error) {
 	return object, err
 }
 
-func (t *table[T]) getAll(handles []handle) (objects []*T, err error) {
-	objects = make([]*T, len(handles))
-	for i, h := range handles {
-		if objects[i], err = t.get(h); err != nil {
-			return nil, mpierr.New(t.kind.class, "at index %d: %w", i, err)
-		}
-	}
-	return objects, nil
-}
-
-func (t *table[T]) getArray(a array[handle], length int) ([]*T, error) {
-	handles, err := a.take(length)
-	if err != nil {
-		return nil, err
-	}
-	return t.getAll(handles)
-}
-
 // add returns a handle for an object that a call has made.
 func (t *table[T]) add(c *call, object *T) (handle, error) {
 	if object == nil {

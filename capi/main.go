@@ -64,6 +64,9 @@ func dispatch(frame unsafe.Pointer) {
 		}
 		return
 	}
+	if f.access == anytime && c.serveAsGuest(f) {
+		return
+	}
 	enter()
 	current = c
 	if err := c.serve(f); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"sync/atomic"
 
 	"tallympi/capi/bridge"
@@ -27,4 +28,32 @@ func barLaneIfShared() {
 	for state.InLane.Load() {
 		memory.Yield()
 	}
+}
+
+// serveAsGuest serves the calls that any thread may make whatever the thread level, such as MPI_Info_set.
+// Below MPI_THREAD_MULTIPLE no lock keeps them from another thread's call, so the helper makes them in its turn.
+func (c *call) serveAsGuest(f *function) bool {
+	host := engine
+	if host == nil || threadsAllowed.Load() || bridge.Process().Threads.Load() < 2 || !isAlwaysThreadSafe(f.name) {
+		return false
+	}
+	done := make(chan struct{})
+	visit := func() {
+		defer close(done)
+		if err := f.run(c); err != nil {
+			c.fail(err)
+		}
+	}
+	for !host.Visit(visit) {
+		if engine == nil {
+			return false
+		}
+		memory.Yield()
+	}
+	<-done
+	return true
+}
+
+func isAlwaysThreadSafe(name string) bool {
+	return strings.HasPrefix(name, "MPI_Info_") || strings.Contains(strings.ToLower(name), "_err")
 }

@@ -53,6 +53,8 @@ func TestThreadsTalkAtOnce(t *testing.T) {
 	mpitest.Run(t, 3, "threads")
 }
 
+func TestAnyThreadMayUseInfoObjects(t *testing.T) { mpitest.Run(t, 1, "guests") }
+
 func TestASteadyRingDoesNotCreep(t *testing.T) {
 	for _, ranks := range []int{2, 8} {
 		withAndWithoutLane(t, mpitest.Job{Program: "bounded", Ranks: ranks, Args: []string{"a_steady_ring_does_not_creep"}})

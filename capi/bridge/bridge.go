@@ -17,7 +17,7 @@ const CallBytes = C.sizeof_struct_tally_call
 var Dispatch func(call unsafe.Pointer)
 
 //export tally_dispatch
-func tally_dispatch(call *C.struct_tally_call) { Dispatch(unsafe.Pointer(call)) } //nolint:revive,staticcheck // a C name
+func tally_dispatch(call *C.struct_tally_call) { Dispatch(unsafe.Pointer(call)) }
 
 // State is struct tally_process.
 type State struct {

@@ -161,8 +161,6 @@ func (b *binding) array(slot int, goType string) string {
 		return b.checked(slot, "%s.take(%s)", unsized, length)
 	case goType == "[]status":
 		return fmt.Sprintf("c.statuses(%d, %s)", slot, length)
-	case isSlice && strings.HasPrefix(element, "*") && p.Kind.Class == api.Handle:
-		return b.checked(slot, "%ss.getArray(array[handle]{c.pointer(%d), %q}, %s)", p.Kind.Name, slot, p.Name, length)
 	case isSlice && b.holds(slot, element):
 		return b.checked(slot, "array[%s]{c.pointer(%d), %q}.take(%s)", b.named(element), slot, p.Name, length)
 	}

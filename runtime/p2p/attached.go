@@ -21,6 +21,7 @@ type Attached struct {
 	automatic bool
 	unused    memory.Extents
 	blocks    map[*Request]parcel // of the pending sends
+	held      int64
 	sent      uint64
 	flushes   []*flush
 }
@@ -117,26 +118,31 @@ func (a *Attached) Flush() (*Request, error) {
 	return r, r.Start()
 }
 
-func (a *Attached) take(bytes int64) ([]byte, error) {
-	if a.automatic {
-		return a.engine.heap.Alloc(bytes, ledger.Envelopes)
-	}
-	for moved := true; ; moved = a.engine.Progress() {
-		if start, ok := a.unused.Take(bytes+attachedOverhead, 1); ok {
-			return a.space[start:][:bytes+attachedOverhead], nil
-		}
+// take refuses a message only if the total is too large. Where the program's memory has room but no hole
+// that is large enough, the message is kept on the heap in its place.
+func (a *Attached) take(bytes int64) (block []byte, err error) {
+	bytes += attachedOverhead
+	for moved := true; !a.automatic && a.held+bytes > int64(len(a.space)); moved = a.engine.Progress() {
 		if !moved {
 			return nil, mpierr.New(mpierr.Buffer,
 				"a message of %d bytes does not fit the attached buffer of %d bytes, which holds %d others; attach a larger one",
-				bytes, len(a.space), len(a.blocks))
+				bytes-attachedOverhead, len(a.space), len(a.blocks))
 		}
 	}
+	if start, ok := a.unused.Take(bytes, 1); ok {
+		block = a.space[start:][:bytes]
+	} else if block, err = a.engine.heap.Alloc(bytes, ledger.Envelopes); err != nil {
+		return nil, err
+	}
+	a.held += bytes
+	return block, nil
 }
 
 func (a *Attached) give(block []byte) {
-	if a.automatic {
-		a.engine.heap.Free(block, ledger.Envelopes)
+	a.held -= int64(len(block))
+	if start := memory.Address(block) - memory.Address(a.space); start >= 0 && start < int64(len(a.space)) {
+		a.unused.Give(start, int64(len(block)))
 	} else {
-		a.unused.Give(memory.Address(block)-memory.Address(a.space), int64(len(block)))
+		a.engine.heap.Free(block, ledger.Envelopes)
 	}
 }

@@ -120,8 +120,13 @@ func (x *exchange) RequestDone(*Request) {
 	}
 }
 
-// Cancel implements Operation. The status tells what became of the receive.
-func (x *exchange) Cancel(*Request) error { return cmp.Or(x.receive.Cancel(), x.send.Cancel()) }
+// Cancel implements Operation. The status tells what became of the receive, so a send is withdrawn only along with it.
+func (x *exchange) Cancel(*Request) error {
+	if err := x.receive.Cancel(); err != nil || !x.receive.cancelled {
+		return err
+	}
+	return x.send.Cancel()
+}
 
 // Release implements Operation.
 func (x *exchange) Release() { x.engine.exchanges.Give(x) }

@@ -14,8 +14,6 @@ import (
 const (
 	// linger is how long the helper polls after something moved, since a peer that needs it seldom needs it once.
 	linger = 50 * time.Microsecond
-	// helperSlack replaces the coarse timer slack that the runtime's threads are born with.
-	helperSlack = 50 * time.Microsecond
 )
 
 // helper is the thread that acts for a rank whose program is away. It sleeps until a peer asks for it.
@@ -68,7 +66,6 @@ func (e *Engine) runHelper(started chan<- struct{}) {
 	h := &e.helper
 	defer close(h.stopped)
 	runtime.LockOSThread()
-	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(helperSlack), 0, 0, 0)
 	close(started)
 
 	timeout, retry := -1, firstNap

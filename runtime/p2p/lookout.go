@@ -55,7 +55,7 @@ func (e *Engine) leftToProgram(traffic bool) bool {
 	if traffic && n.onBell.Load() > 0 {
 		e.gate.bell.Ring()
 	}
-	if polls == n.pollsSeen && !(traffic && asleep) {
+	if polls == n.pollsSeen && (!traffic || !asleep) {
 		n.standBy = 0
 		return false
 	}

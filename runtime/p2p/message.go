@@ -79,7 +79,8 @@ func (e *Engine) newMessage(from wire.PeerID, envelope wire.Envelope, offer wire
 	m.place.SetEnvelope(envelope)
 	if state == offered {
 		e.countOffer(from, 1)
-	} else if state == stored {
+	}
+	if state == stored {
 		if err := e.allocData(m, purpose); err != nil {
 			e.heap.Free(block, purpose)
 			return nil, err

@@ -66,6 +66,7 @@ func (p *peer) onAccept(header *wire.Header, accept wire.AcceptBody) {
 	}
 	r.stage, p.busy = stageStreaming, true
 	p.streams.push(&r.queue)
+	p.link.SetBlocked(true) // if this rank goes away before its next flush, the receiver must wake it
 }
 
 func (p *peer) flushStreams() (moved bool) {

@@ -35,6 +35,9 @@ func (e *Engine) Progress() bool {
 	return moved
 }
 
+// Poll is Progress that never yields the core.
+func (e *Engine) Poll() { e.advance() }
+
 func (e *Engine) advance() bool {
 	moved := e.poll()
 	// A task is out of the queue while it runs, as it may let other threads in or wait itself.

@@ -162,6 +162,13 @@ static void cancellation(void) {
     OK(MPI_Ssend(out, 1, MPI_INT, partner(), 22, WORLD));
     OK(MPI_Barrier(WORLD));
     CHECK(!cancelled(&request));
+
+    /* Once an exchange has received, its send must not be withdrawn. */
+    OK(MPI_Isendrecv(out, LARGE, MPI_INT, partner(), 23, in, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &request));
+    OK(MPI_Cancel(&request));
+    OK(MPI_Barrier(WORLD));
+    OK(MPI_Recv(in, LARGE, MPI_INT, partner(), 23, WORLD, MPI_STATUS_IGNORE));
+    OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
 }
 
 static void attached_buffers(void) {
@@ -190,6 +197,32 @@ static void attached_buffers(void) {
     OK(MPI_Comm_detach_buffer(copy, &address, &size));
     CHECK(address == space && size == (int)sizeof space);
     OK(MPI_Comm_free(&copy));
+}
+
+/* The standard's model is a circular queue, in which the last message fits. */
+static void a_fragmented_buffer_holds_what_the_model_does(void) {
+    enum { PART = 100 << 10 };
+    static char space[4 * (PART + MPI_BSEND_OVERHEAD)], data[3 * PART];
+    static const int script[] = {0, 1, ~0, 2, 3, ~1, ~2, 4, ~3, ~4}; /* tags to send, and complemented to receive */
+    OK(MPI_Buffer_attach(space, sizeof space));
+    for (int step = 0; step < 10; step++) {
+        int tag = script[step], sender = world_rank() % 2 == 0;
+        if (sender && tag >= 0) OK(MPI_Bsend(data, tag == 4 ? 3 * PART : PART, MPI_BYTE, partner(), tag, WORLD));
+        if (!sender && tag < 0) OK(MPI_Recv(data, sizeof data, MPI_BYTE, partner(), ~tag, WORLD, MPI_STATUS_IGNORE));
+        OK(MPI_Sendrecv(NULL, 0, MPI_INT, partner(), 9, NULL, 0, MPI_INT, partner(), 9, WORLD, MPI_STATUS_IGNORE));
+    }
+    OK(MPI_Buffer_detach(&(void *){NULL}, &(int){0}));
+}
+
+static void waitsome_starves_no_request(void) {
+    MPI_Request requests[2];
+    int count, indices[2];
+    OK(MPI_Irecv(in, 1, MPI_INT, partner(), 30, WORLD, &requests[1]));
+    OK(MPI_Send(out, 1, MPI_INT, partner(), 30, WORLD));
+    while (requests[1] != MPI_REQUEST_NULL) {
+        OK(MPI_Isend(out, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[0]));
+        OK(MPI_Waitsome(2, requests, &count, indices, MPI_STATUSES_IGNORE));
+    }
 }
 
 static void truncation_keeps_what_fits_and_loses_nothing_else(void) {
@@ -265,6 +298,8 @@ static const struct test_case cases[] = {
     CASE(a_send_to_self_of_any_size_is_buffered),
     CASE(cancellation),
     CASE(attached_buffers),
+    CASE(a_fragmented_buffer_holds_what_the_model_does),
+    CASE(waitsome_starves_no_request),
     CASE(truncation_keeps_what_fits_and_loses_nothing_else),
     CASE(bad_arguments),
     CASE(alloc_mem),

@@ -243,7 +243,7 @@ func (l *Link) Err() error { return l.err }
 // Close implements transport.Link. The ring is freed once the peer has read it.
 func (l *Link) Close() {
 	l.writer.Bell = nil
-	l.remote.close()
+	l.unmapAll()
 	l.transport.retire(l)
 }
 

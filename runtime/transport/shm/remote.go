@@ -125,7 +125,7 @@ func covers(view memory.Region, offset, bytes int64) bool {
 	return offset >= view.Offset && offset+bytes <= view.Offset+int64(len(view.Bytes))
 }
 
-func (r *remote) close() {
+func (r *remote) unmapAll() {
 	for _, pages := range [][]byte{r.bell, r.inbound, r.pool} {
 		memory.Unmap(pages)
 	}
