@@ -28,6 +28,9 @@ type Settings struct {
 	TCPInclude       []string
 	TCPExclude       []string
 	TCPTimeout       time.Duration
+	FabricPinned     int64
+	FabricStrict     bool
+	FabricReport     bool
 	DropIn           bool
 	KillDelay        time.Duration
 	Hostfile         string
@@ -80,6 +83,12 @@ func (s *Settings) Table() []Setting {
 			"Interfaces or subnets that TCP must not use."},
 		{"tcp_timeout", "30s", duration(&s.TCPTimeout),
 			"How long another host may leave TCP unanswered before it counts as dead. Less than 2s counts as 2s."},
+		{"fabric_pinned", "0", size(&s.FabricPinned, 0, 1<<40),
+			"The most memory that a rank registers with the fabric; past it, data is copied. 0 means half of ulimit -l, up to 1GiB."},
+		{"fabric_strict", "off", boolean(&s.FabricStrict),
+			"Make a libfabric provider use its own keys and virtual addresses, as those for hardware do."},
+		{"fabric_report", "off", boolean(&s.FabricReport),
+			"Say at the start which libfabric provider is used, and why others were passed over."},
 		{"drop_in", "on", boolean(&s.DropIn),
 			"Have mpiexec give Tally MPI to programs that were built against MPICH, Intel MPI or Open MPI."},
 		{"kill_delay", "1s", duration(&s.KillDelay),

@@ -12,6 +12,7 @@ const (
 	Spare
 	Queues
 	Transport
+	Pinned
 	Collectives
 	OneSided
 	Checks
@@ -41,6 +42,7 @@ func (p Purpose) String() string {
 		Spare:         "spare memory",
 		Queues:        "queues",
 		Transport:     "transport buffers",
+		Pinned:        "memory pinned for the fabric",
 		Collectives:   "collective buffers",
 		OneSided:      "memory of windows",
 		Checks:        "records for checks",

@@ -4,7 +4,6 @@ import (
 	"tallympi/runtime/comm"
 	"tallympi/runtime/dynamic"
 	"tallympi/runtime/transport/shm"
-	"tallympi/runtime/transport/tcp"
 	"tallympi/runtime/wire"
 )
 
@@ -49,7 +48,7 @@ func (r *Rank) join(hosts []int32) error {
 }
 
 func (r *Rank) openTransports(hosts []int32) error {
-	if e := r.Engine; r.Settings.Transport != tcp.Name {
+	if e := r.Engine; !r.networkForced() {
 		local, err := shm.New(e.Process(e.Self()), e.Segment())
 		if err != nil {
 			return err

@@ -7,7 +7,9 @@ import (
 
 	"tallympi/runtime/config"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/pmi/protocol"
 	"tallympi/runtime/transport"
+	"tallympi/runtime/transport/fabric"
 	"tallympi/runtime/transport/tcp"
 )
 
@@ -20,13 +22,46 @@ func (r *Rank) networkOpener(settings *config.Settings) func(*p2p.Engine) (trans
 	}
 	return func(e *p2p.Engine) (_ transport.Network, err error) {
 		r.tcp, err = tcp.New(tcp.Options{Self: e.Process(e.Self()), Settings: e.Settings(), Heap: e.Heap(), Directory: e.ForeignAddress})
-		return r.tcp, err
+		if err != nil {
+			return nil, err
+		}
+		return r.addFabric()
 	}
+}
+
+// addFabric puts the fabric on top of TCP if it is forced, or if the host has hardware for it that works.
+func (r *Rank) addFabric() (transport.Network, error) {
+	e, forced := r.Engine, r.Settings.Transport == fabric.Name
+	if !forced && (r.Settings.Transport == tcp.Name || !fabric.HasHardware()) {
+		return r.tcp, nil
+	}
+	network, report, err := fabric.New(r.tcp, fabric.Options{
+		Self: e.Process(e.Self()), Ranks: e.JobSize(), Settings: r.Settings, Ledger: e.Ledger(), Broken: e.Broken,
+	})
+	if err != nil && forced {
+		r.tcp.Close()
+		return nil, err
+	}
+	if err != nil {
+		report = "using TCP, since " + err.Error()
+	}
+	if r.Settings.FabricReport {
+		r.Launcher.Report(protocol.Notice, report)
+	}
+	if err != nil {
+		return r.tcp, nil
+	}
+	return network, nil
+}
+
+// networkForced says whether the ranks of one host talk through the network too.
+func (r *Rank) networkForced() bool {
+	return r.Settings.Transport == tcp.Name || r.Settings.Transport == fabric.Name
 }
 
 // openNetwork listens from the start only if the job's own ranks need that. Rank 0 then draws the job's secret.
 func (r *Rank) openNetwork(hosts []int32) error {
-	if r.Settings.Transport != tcp.Name && slices.Min(hosts) == slices.Max(hosts) {
+	if !r.networkForced() && slices.Min(hosts) == slices.Max(hosts) {
 		return nil
 	}
 	if err := r.Engine.OpenNetwork(); err != nil || r.tcp == nil || r.Launcher.Rank() != 0 {

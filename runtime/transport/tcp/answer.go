@@ -146,12 +146,12 @@ func (c *call) answer(host transport.Host) {
 		c.drop()
 		return
 	}
-	if d != nil {
+	if c.leave(); d != nil {
 		d.stop()
-		d.link.open(c.leave(), c.remote)
+		d.link.open(&c.handshake)
 		return
 	}
 	link := t.newLink(peer, printable(string(bytes.TrimRight(c.hello.Host[:], "\x00"))))
-	link.open(c.leave(), c.remote)
+	link.open(&c.handshake)
 	host.Linked(peer, link)
 }

@@ -218,9 +218,9 @@ func (a *attempt) step() error {
 		a.said++
 		return a.say(d.link.peer, welcome)
 	default:
-		socket := a.leave()
+		a.leave()
 		d.stop()
-		d.link.open(socket, a.remote)
+		d.link.open(&a.handshake)
 	}
 	return nil
 }

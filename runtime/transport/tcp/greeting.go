@@ -27,6 +27,7 @@ type greeting struct {
 	Verdict  verdict
 	From, To wire.Process
 	Host     [hostBytes]byte
+	Fabric   uint64 // the kind that the speaker could use instead, or 0
 	Nonce    [16]byte
 	// Proof is an HMAC of the previous greeting's proof and of all the above.
 	// Until it holds, only From is looked at, and only to pick the secrets to try.
@@ -64,7 +65,7 @@ func (h *handshake) prove(g *greeting, mac secret) [sha256.Size]byte {
 
 // say writes a greeting, for which a new connection always has room.
 func (h *handshake) say(to wire.Process, v verdict) error {
-	g := greeting{Version: wire.Version, Verdict: v, From: h.transport.self, To: to}
+	g := greeting{Version: wire.Version, Verdict: v, From: h.transport.self, To: to, Fabric: h.transport.fabric}
 	copy(g.Host[:], h.transport.address.host)
 	rand.Read(g.Nonce[:])
 	g.Proof = h.prove(&g, h.secret)

@@ -26,6 +26,7 @@ type Link struct {
 	peer      wire.Process
 	host      string
 	remote    netip.AddrPort
+	fabric    uint64 // that the peer offers
 	watched   uint32 // the events asked for in the transport's set; 0 if it is not in it
 
 	readable bool // the survey found something to read
@@ -43,15 +44,23 @@ func (t *Transport) newLink(peer wire.Process, host string) *Link {
 	return l
 }
 
-func (l *Link) open(socket int, remote netip.AddrPort) {
-	t := l.transport
-	l.socket, l.remote, l.readable = socket, remote, true
+func (l *Link) open(h *handshake) {
+	t, socket := l.transport, h.socket
+	l.socket, l.remote, l.fabric, l.readable = socket, h.remote, h.heard.Fabric, true
 	if len(t.links) == 0 {
 		t.healthDue = t.now() + t.timeout/healthChecks
 	}
 	t.links[socket] = l
 	l.rewatch()
 }
+
+// SameFabric says whether both ends offer one kind of fabric, which is known when the handshake is over.
+func (l *Link) SameFabric() (same, known bool) {
+	return l.fabric != 0 && l.fabric == l.transport.fabric, l.socket >= 0
+}
+
+// Host returns the name of the peer's host.
+func (l *Link) Host() string { return l.host }
 
 // rewatch makes the transport's set show whether a poll would move something on this link.
 func (l *Link) rewatch() {

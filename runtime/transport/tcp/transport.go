@@ -53,6 +53,7 @@ type Transport struct {
 	address address
 	subnets []netip.Prefix // this host's own addresses
 	born    time.Time
+	fabric  uint64
 
 	chores    int // an epoll set of the listeners, the handshakes and the alarm
 	listeners []int
@@ -121,6 +122,9 @@ func (t *Transport) open(options Options) (err error) {
 
 // SetJobSecret gives the secret that all ranks of this job have. Until then their calls are dropped, and repeated.
 func (t *Transport) SetJobSecret(text string) { t.keys.job = newSecret([]byte(text)) }
+
+// OfferFabric tells peers that this rank can move frames over a kind of fabric. See Link.SameFabric.
+func (t *Transport) OfferFabric(kind uint64) { t.fabric = kind }
 
 // Name implements transport.Transport.
 func (t *Transport) Name() string { return Name }
