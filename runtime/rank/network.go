@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tallympi/runtime/config"
+	"tallympi/runtime/install"
 	"tallympi/runtime/p2p"
 	"tallympi/runtime/pmi/protocol"
 	"tallympi/runtime/transport"
@@ -32,7 +33,7 @@ func (r *Rank) networkOpener(settings *config.Settings) func(*p2p.Engine) (trans
 // addFabric puts the fabric on top of TCP if it is forced, or if the host has hardware for it that works.
 func (r *Rank) addFabric() (transport.Network, error) {
 	e, forced := r.Engine, r.Settings.Transport == fabric.Name
-	if !forced && (r.Settings.Transport == tcp.Name || !fabric.HasHardware()) {
+	if !forced && (r.Settings.Transport == tcp.Name || len(install.FabricAdapters()) == 0) {
 		return r.tcp, nil
 	}
 	network, report, err := fabric.New(r.tcp, fabric.Options{

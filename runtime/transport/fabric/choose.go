@@ -3,19 +3,10 @@ package fabric
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
 )
-
-// HasHardware says whether the host has a fabric adapter. Loading libfabric to find out would take 300 ms.
-func HasHardware() bool {
-	return slices.ContainsFunc([]string{"/sys/class/infiniband", "/sys/class/cxi"}, func(class string) bool {
-		devices, _ := os.ReadDir(class)
-		return len(devices) > 0
-	})
-}
 
 func (o offer) String() string { return o.provider + " on " + o.domain }
 
