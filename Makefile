@@ -29,7 +29,7 @@ demo: all
 	$(BUILD)/bin/mpicc -O2 $(WARNINGS) examples/ring.c -o $(OBJ)/ring
 	$(BUILD)/bin/mpiexec -n 4 --leaks $(OBJ)/ring
 
-# Everything but Octave and Fortran, for arm64.
+# For arm64, all but what needs Octave or gfortran.
 cross:
 	scripts/deps cross
 	GOARCH=arm64 $(MAKE) BUILD=$(BUILD)/obj/arm64 CC=aarch64-linux-gnu-gcc lib foreign commands

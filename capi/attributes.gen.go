@@ -44,7 +44,7 @@ func callMpiAttrGet(c *call) error {
 	if c.args[3] == 0 {
 		return c.nullArgument(3)
 	}
-	r3, err := mpiCommGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	r3, err := mpiCommGetAttr(a0, int32(c.args[1]), attributeResult{(*uintptr)(c.pointer(2)), c.adapter != 0})
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func callMpiAttrPut(c *call) error {
 	if err != nil {
 		return err
 	}
-	return mpiCommSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
+	return mpiCommSetAttr(a0, int32(c.args[1]), c.attribute(2, 4))
 }
 
 func callMpiCommCreateKeyval(c *call) error {
@@ -98,7 +98,7 @@ func callMpiCommGetAttr(c *call) error {
 	if c.args[3] == 0 {
 		return c.nullArgument(3)
 	}
-	r3, err := mpiCommGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	r3, err := mpiCommGetAttr(a0, int32(c.args[1]), attributeResult{(*uintptr)(c.pointer(2)), c.adapter != 0})
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func callMpiCommSetAttr(c *call) error {
 	if err != nil {
 		return err
 	}
-	return mpiCommSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
+	return mpiCommSetAttr(a0, int32(c.args[1]), c.attribute(2, 8))
 }
 
 func callMpiKeyvalCreate(c *call) error {
@@ -171,7 +171,7 @@ func callMpiTypeGetAttr(c *call) error {
 	if c.args[3] == 0 {
 		return c.nullArgument(3)
 	}
-	r3, err := mpiTypeGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	r3, err := mpiTypeGetAttr(a0, int32(c.args[1]), attributeResult{(*uintptr)(c.pointer(2)), c.adapter != 0})
 	if err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func callMpiTypeSetAttr(c *call) error {
 	if err != nil {
 		return err
 	}
-	return mpiTypeSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
+	return mpiTypeSetAttr(a0, int32(c.args[1]), c.attribute(2, 8))
 }
 
 func callMpiWinCreateKeyval(c *call) error {
@@ -225,7 +225,7 @@ func callMpiWinGetAttr(c *call) error {
 	if c.args[3] == 0 {
 		return c.nullArgument(3)
 	}
-	r3, err := mpiWinGetAttr(a0, int32(c.args[1]), (*uintptr)(c.pointer(2)))
+	r3, err := mpiWinGetAttr(a0, int32(c.args[1]), attributeResult{(*uintptr)(c.pointer(2)), c.adapter != 0})
 	if err != nil {
 		return err
 	}
@@ -238,5 +238,5 @@ func callMpiWinSetAttr(c *call) error {
 	if err != nil {
 		return err
 	}
-	return mpiWinSetAttr(a0, int32(c.args[1]), uintptr(c.args[2]))
+	return mpiWinSetAttr(a0, int32(c.args[1]), c.attribute(2, 8))
 }

@@ -38,6 +38,39 @@ func init() {
 	})
 }
 
+// attributeOf makes an attribute of a word from C, or of a Fortran integer with some bytes.
+func attributeOf(word, fortranBytes uint64) attr.Value {
+	switch fortranBytes {
+	case 0:
+		return attr.Pointer(uintptr(word))
+	case 4:
+		return attr.Integer(int32(word))
+	}
+	return attr.Address(int64(word))
+}
+
+// attribute reads an argument. Only Fortran passes an adapter with one.
+func (c *call) attribute(slot int, fortranBytes uint64) attr.Value {
+	if c.adapter == 0 {
+		fortranBytes = 0
+	}
+	return attributeOf(c.args[slot], fortranBytes)
+}
+
+// attributeResult is the program's word for an attribute.
+type attributeResult struct {
+	word    *uintptr
+	fortran bool
+}
+
+func (r attributeResult) set(value attr.Value) {
+	if r.fortran {
+		*r.word = uintptr(value.ForFortran())
+	} else {
+		*r.word = value.ForC()
+	}
+}
+
 // deleteAttributes must succeed before an object is freed.
 func (r *record) deleteAttributes() error { return r.attributes.Clear(attr.Object(r.handle)) }
 
@@ -50,12 +83,12 @@ func (r *record) copyAttributes(duplicate *record) error {
 	return err
 }
 
-func (k *kind) setAttribute(on *record, number int32, value uintptr) error {
+func (k *kind) setAttribute(on *record, number int32, value attr.Value) error {
 	key, err := k.changeableKey(number)
 	if err != nil {
 		return err
 	}
-	return on.attributes.Put(attr.Object(on.handle), &key.Key, attr.Pointer(value))
+	return on.attributes.Put(attr.Object(on.handle), &key.Key, value)
 }
 
 func (k *kind) deleteAttribute(on *record, number int32) error {
@@ -66,7 +99,7 @@ func (k *kind) deleteAttribute(on *record, number int32) error {
 	return on.attributes.Delete(attr.Object(on.handle), &key.Key)
 }
 
-func (k *kind) getAttribute(on *record, number int32, into *uintptr) (found bool, err error) {
+func (k *kind) getAttribute(on *record, number int32, into attributeResult) (found bool, err error) {
 	e, err := k.findKey(number)
 	if err != nil {
 		return false, err
@@ -76,7 +109,7 @@ func (k *kind) getAttribute(on *record, number int32, into *uintptr) (found bool
 		value, found = attr.Variable(cell), true
 	}
 	if found {
-		*into = value.ForC()
+		into.set(value)
 	}
 	return found, nil
 }
@@ -92,11 +125,11 @@ func (k *kind) changeableKey(number int32) (*keyval, error) {
 	return e.object, nil
 }
 
-func mpiCommSetAttr(on *entry[comm.Comm], key int32, value uintptr) error {
+func mpiCommSetAttr(on *entry[comm.Comm], key int32, value attr.Value) error {
 	return commKind.setAttribute(&on.record, key, value)
 }
 
-func mpiCommGetAttr(on *entry[comm.Comm], key int32, value *uintptr) (bool, error) {
+func mpiCommGetAttr(on *entry[comm.Comm], key int32, value attributeResult) (bool, error) {
 	return commKind.getAttribute(&on.record, key, value)
 }
 
@@ -104,11 +137,11 @@ func mpiCommDeleteAttr(on *entry[comm.Comm], key int32) error {
 	return commKind.deleteAttribute(&on.record, key)
 }
 
-func mpiTypeSetAttr(on *entry[datatype.Type], key int32, value uintptr) error {
+func mpiTypeSetAttr(on *entry[datatype.Type], key int32, value attr.Value) error {
 	return datatypeKind.setAttribute(&on.record, key, value)
 }
 
-func mpiTypeGetAttr(on *entry[datatype.Type], key int32, value *uintptr) (bool, error) {
+func mpiTypeGetAttr(on *entry[datatype.Type], key int32, value attributeResult) (bool, error) {
 	return datatypeKind.getAttribute(&on.record, key, value)
 }
 

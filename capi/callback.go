@@ -6,6 +6,7 @@ import (
 
 	"tallympi/capi/abi"
 	"tallympi/capi/bridge"
+	"tallympi/runtime/attr"
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/op"
 )
@@ -57,17 +58,19 @@ func (cb callback) reducer() op.Function {
 	}
 }
 
-func (cb callback) copyAttribute(object handle, keyval int32, state, value uintptr) (copied uintptr, keep bool, err error) {
+// copyAttribute passes two words beyond C's six, for Fortran's adapter: the value as Fortran reads it,
+// and a place for the size of the integer that the copy is.
+func (cb callback) copyAttribute(object handle, keyval int32, state uintptr, value attr.Value) (copied attr.Value, keep bool, err error) {
 	args := bridge.Arguments{
-		Words:       [10]uint64{uint64(object), uint64(keyval), uint64(state), uint64(value)},
-		ByReference: 1<<4 | 1<<5,
+		Words:       [10]uint64{uint64(object), uint64(keyval), uint64(state), uint64(value.ForC()), 6: uint64(value.ForFortran())},
+		ByReference: 1<<4 | 1<<5 | 1<<7,
 	}
 	err = cb.invoke(&args)
-	return uintptr(args.Words[4]), args.Words[5] != 0, err
+	return attributeOf(args.Words[4], args.Words[7]), args.Words[5] != 0, err
 }
 
-func (cb callback) deleteAttribute(object handle, keyval int32, state, value uintptr) error {
-	return cb.call(uint64(object), uint64(keyval), uint64(value), uint64(state))
+func (cb callback) deleteAttribute(object handle, keyval int32, state uintptr, value attr.Value) error {
+	return cb.call(uint64(object), uint64(keyval), uint64(value.ForC()), uint64(state), 0, 0, uint64(value.ForFortran()))
 }
 
 func (cb callback) queryRequest(state uintptr, st *status) error {

@@ -13,6 +13,7 @@ func init() {
 		chapterEnvironment,
 		chapterErrors,
 		chapterFile,
+		chapterFortran,
 		chapterGroups,
 		chapterHandles,
 		chapterInfo,

@@ -28,8 +28,7 @@ func (k *keyval) Copy(from attr.Object, value attr.Value) (attr.Value, bool, err
 	if k.copier.isNull() || k.copier.isDup() {
 		return value, k.copier.isDup(), nil
 	}
-	copied, keep, err := k.copier.copyAttribute(handle(from), int32(k.handle), k.state, value.ForC())
-	return attr.Pointer(copied), keep, err
+	return k.copier.copyAttribute(handle(from), int32(k.handle), k.state, value)
 }
 
 // Delete implements attr.Callbacks.
@@ -37,7 +36,7 @@ func (k *keyval) Delete(from attr.Object, value attr.Value) error {
 	if k.deleter.isNull() {
 		return nil
 	}
-	return k.deleter.deleteAttribute(handle(from), int32(k.handle), k.state, value.ForC())
+	return k.deleter.deleteAttribute(handle(from), int32(k.handle), k.state, value)
 }
 
 // Retire implements attr.Callbacks.

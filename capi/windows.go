@@ -130,11 +130,11 @@ func mpiWinGetInfo(w *rma.Window) *info.Info {
 	return used
 }
 
-func mpiWinSetAttr(on *entry[rma.Window], key int32, value uintptr) error {
+func mpiWinSetAttr(on *entry[rma.Window], key int32, value attr.Value) error {
 	return winKind.setAttribute(&on.record, key, value)
 }
 
-func mpiWinGetAttr(on *entry[rma.Window], key int32, value *uintptr) (bool, error) {
+func mpiWinGetAttr(on *entry[rma.Window], key int32, value attributeResult) (bool, error) {
 	return winKind.getAttribute(&on.record, key, value)
 }
 

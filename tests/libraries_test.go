@@ -40,7 +40,7 @@ func difference(a, b []string) []string {
 func TestLibrariesExportTheTableAndNoMore(t *testing.T) {
 	table, err := api.Load()
 	require.NoError(t, err)
-	var want []string
+	want := []string{"tally_find"}
 	for _, f := range table.Functions {
 		switch {
 		case f.Internal:

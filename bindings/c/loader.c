@@ -116,3 +116,7 @@ const struct tally_entries *tally_load(void) {
     pthread_once(&once, load);
     return tally_loaded;
 }
+
+const struct tally_entries *tally_find(int load) {
+    return load ? tally_runtime() : __atomic_load_n(&tally_loaded, __ATOMIC_ACQUIRE);
+}

@@ -10,8 +10,8 @@ package bridge
 extern char **environ;
 
 static struct tally_arguments invoke(struct tally_callback callback, struct tally_arguments a) {
-	uint64_t args[6];
-	for (int i = 0; i < 6; i++)
+	uint64_t args[8];
+	for (int i = 0; i < 8; i++)
 		args[i] = a.by_reference >> i & 1 ? (uint64_t)&a.words[i] : a.words[i];
 	a.result = tally_call_back(&callback, args);
 	return a;

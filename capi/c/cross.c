@@ -15,6 +15,7 @@
 /* Linked into libtally.so, the standard ABI's functions have nothing to load. */
 const struct tally_entries *tally_loaded = &tally_entries;
 const struct tally_entries *tally_load(void) { return &tally_entries; }
+const struct tally_entries *tally_find(__attribute__((unused)) int load) { return &tally_entries; }
 
 __thread uint64_t tally_crossings __attribute__((tls_model("initial-exec")));
 static pthread_key_t thread_end;

@@ -10,7 +10,7 @@
 
 static const struct tally_process *process(void) {
     static const struct tally_process not_loaded;
-    const struct tally_entries *loaded = __atomic_load_n(&tally_loaded, __ATOMIC_ACQUIRE);
+    const struct tally_entries *loaded = tally_find(0);
     return loaded ? loaded->process : &not_loaded;
 }
 
@@ -44,7 +44,7 @@ int native_pcontrol(int level) {
 
 /* The mark is source.LabelMark. */
 int native_set_place(const Tally_Place *place) {
-    const struct tally_entries *loaded = __atomic_load_n(&tally_loaded, __ATOMIC_ACQUIRE);
+    const struct tally_entries *loaded = tally_find(0);
     if (loaded)
         loaded->process->label = place ? (const void *)((uintptr_t)place | (uintptr_t)1 << 63) : NULL;
     return MPI_SUCCESS;

@@ -9,6 +9,9 @@
 /* Gives a PMPI_ function its MPI_ name, which a profiler may take over. */
 #define PROFILED(name) extern __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
 
+/* Returns the runtime, or NULL if it is neither loaded nor to be loaded. A Fortran library asks its C library. */
+const struct tally_entries *tally_find(int load);
+
 #pragma GCC visibility push(hidden)
 
 /* NULL until the runtime is loaded. */

@@ -41,6 +41,12 @@ func (b *binding) single(slot int, goType string) string {
 		return fmt.Sprintf("c.pointer(%d)", slot)
 	case goType == "uintptr" && p.Kind.Class != api.Integer:
 		return fmt.Sprintf("uintptr(c.args[%d])", slot)
+	case goType == "attr.Value" && p.Kind.Name == "attribute32":
+		return fmt.Sprintf("c.attribute(%d, 4)", slot)
+	case goType == "attr.Value":
+		return fmt.Sprintf("c.attribute(%d, 8)", slot)
+	case goType == "attributeResult":
+		return fmt.Sprintf("attributeResult{%s, c.adapter != 0}", b.pointer(slot, "*uintptr"))
 	case p.Array:
 		return b.array(slot, goType)
 	case p.Kind.Class == api.String:

@@ -72,7 +72,7 @@ func isScalarOutput(p *api.Param) bool {
 }
 
 func isOutputPointer(goType string) bool {
-	return slices.Contains([]string{"optional", "*int32", "*int64", "*handle", "*uintptr", "*unsafe.Pointer"}, goType)
+	return slices.Contains([]string{"optional", "*int32", "*int64", "*handle", "*uintptr", "attributeResult", "*unsafe.Pointer"}, goType)
 }
 
 // result stores one of the body's results through the pointer in a slot.

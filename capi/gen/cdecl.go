@@ -63,7 +63,7 @@ func (f form) Parameters() string {
 // EntryParameters is the list of the function's entry in the runtime, which is told who calls.
 func (f form) EntryParameters() string {
 	list := append(f.each(argument.declaration), "const void *call_site")
-	if f.TakesCallback() {
+	if f.TakesAdapter() {
 		list = append(list, "tally_adapter *adapter")
 	}
 	return strings.Join(list, ", ")
@@ -74,8 +74,12 @@ func (f form) Names(extra ...string) string {
 	return strings.Join(append(f.each(func(a argument) string { return a.Name }), extra...), ", ")
 }
 
-// TakesCallback reports whether the runtime must know how to call the caller's functions.
-func (f form) TakesCallback() bool {
+// TakesAdapter reports whether the entry takes an adapter. With an attribute, having one says that Fortran calls.
+func (f form) TakesAdapter() bool {
+	return f.takesCallback() || slices.ContainsFunc(f.Params, func(p *api.Param) bool { return strings.HasPrefix(p.Kind.Name, "attribute") })
+}
+
+func (f form) takesCallback() bool {
 	return slices.ContainsFunc(f.Params, func(p *api.Param) bool { return p.Kind.Class == api.Callback })
 }
 

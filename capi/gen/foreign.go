@@ -26,6 +26,14 @@ type enumeration struct {
 type pair struct{ Theirs, Ours string }
 
 func newForeign(m *model, abi *api.ABI) *foreign {
+	f := newConversions(m, abi)
+	for _, form := range m.Forms {
+		f.Functions = append(f.Functions, f.translate(form)...)
+	}
+	return f
+}
+
+func newConversions(m *model, abi *api.ABI) *foreign {
 	f := &foreign{ABI: abi}
 	for _, kind := range m.Kinds {
 		switch e := enumerate(abi, kind); {
@@ -34,9 +42,6 @@ func newForeign(m *model, abi *api.ABI) *foreign {
 		case e != nil:
 			f.Enumerations = append(f.Enumerations, e)
 		}
-	}
-	for _, form := range m.Forms {
-		f.Functions = append(f.Functions, f.translate(form)...)
 	}
 	return f
 }
@@ -58,7 +63,8 @@ func enumerate(abi *api.ABI, kind *api.Kind) *enumeration {
 			e.Pairs = append(e.Pairs, p)
 		}
 	}
-	if !slices.ContainsFunc(e.Pairs, func(p pair) bool { return p.Theirs != p.Ours }) {
+	differs := slices.ContainsFunc(e.Pairs, func(p pair) bool { return p.Theirs != p.Ours })
+	if !differs && (e.Pairs == nil || kind.Class != api.Integer) {
 		return nil
 	}
 	if !e.Bits {

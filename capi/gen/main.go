@@ -62,5 +62,15 @@ func builtFiles(m *model, build string) []output {
 			files = append(files, output{filepath.Join(build, "obj/gen", abi.Name, name), name + ".tmpl", abi})
 		}
 	}
-	return files
+	for _, dialect := range m.Dialects {
+		for _, name := range []string{"constants.h", "procedures.c"} {
+			files = append(files, output{filepath.Join(build, "obj/gen", dialect.Name, name), name + ".tmpl", dialect})
+		}
+	}
+	fortran := filepath.Join(build, "obj/gen/fortran")
+	return append(files,
+		output{filepath.Join(fortran, "mpif.h"), "mpif.h.tmpl", module{m, false}},
+		output{filepath.Join(fortran, "types.f90"), "types.f90.tmpl", module{m, false}},
+		output{filepath.Join(fortran, "mpi.f90"), "module.f90.tmpl", module{m, false}},
+		output{filepath.Join(fortran, "mpi_f08.f90"), "module.f90.tmpl", module{m, true}})
 }

@@ -17,6 +17,7 @@ type model struct {
 	Forms    []form // of all chapters
 	Missing  []string
 	Foreign  []*foreign
+	Dialects []*dialect
 }
 
 type chapter struct {
@@ -53,8 +54,9 @@ func newModel(table *api.Table, bodies map[string]*body) (*model, error) {
 	slices.Sort(m.Missing)
 	abis, err := table.ForeignABIs()
 	for _, abi := range abis {
-		m.Foreign = append(m.Foreign, newForeign(m, abi))
+		m.Foreign, m.Dialects = append(m.Foreign, newForeign(m, abi)), append(m.Dialects, newDialect(m, abi))
 	}
+	m.Dialects = append(m.Dialects, newDialect(m, nil))
 	return m, errors.Join(append(problems, err)...)
 }
 

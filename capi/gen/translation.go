@@ -20,7 +20,8 @@ type translation struct {
 	Result     string // an expression of the variable outcome
 
 	form
-	abi *foreign
+	abi     *foreign
+	fortran bool
 }
 
 // translate returns the functions that a form becomes in the ABI.
@@ -79,8 +80,10 @@ func (t *translation) finish() {
 	if strings.HasPrefix(t.Target, "tally_runtime") {
 		t.Arguments = append(t.Arguments, "CALL_SITE")
 	}
-	if t.TakesCallback() {
+	if t.takesCallback() || t.TakesAdapter() && t.fortran {
 		t.Arguments = append(t.Arguments, "adapt_callback")
+	} else if t.TakesAdapter() {
+		t.Arguments = append(t.Arguments, "NULL")
 	}
 	if t.Short() == "type_get_contents" {
 		t.after("if (outcome == MPI_SUCCESS)\n        contents_out(datatype_in(datatype), array_of_integers);")
@@ -223,6 +226,7 @@ func (t *translation) text(a argument) string {
 
 func (t *translation) pointer(a argument) string {
 	switch kind := a.Kind.Name; {
+	case t.fortran:
 	case strings.HasPrefix(kind, "attribute") && a.Direction == api.Out:
 		t.after("if (outcome == MPI_SUCCESS && *flag)\n        attribute_out(keyval_in(%s), %s);", t.Params[1].Name, a.Name)
 	case !t.abi.enumerates("memory"), a.Name == "location": // the address of a sentinel is the sentinel

@@ -122,3 +122,11 @@ func TestMpi4py(t *testing.T) {
 		assert.Equal(t, []string{"0", "1", "2"}, slices.Sorted(slices.Values(lines)), python)
 	}
 }
+
+func TestFortranOfDebiansWrappers(t *testing.T) {
+	for _, abi := range []string{"mpich", "openmpi"} {
+		program := filepath.Join(t.TempDir(), "legacy")
+		mpitest.Command(t, nil, "mpif90."+abi, "-Wl,--no-as-needed,-z,now", mpitest.Source("tests/programs/legacy.f"), "-o", program).MustSucceed(t)
+		mpiexec(t, "-n", "2", program)
+	}
+}

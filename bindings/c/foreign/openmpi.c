@@ -71,4 +71,6 @@ FUNCTION(int, MPI_Session_set_info, (their_session session, their_info info)) {
     return MPI_SUCCESS;
 }
 
+/* No buffer may lie in a GPU's memory. */
+int MPIX_Query_cuda_support(void) { return 0; }
 int MPIX_Query_rocm_support(void) { return 0; }

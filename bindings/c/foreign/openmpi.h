@@ -4,15 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "openmpi_status.h"
+
 typedef uintptr_t their_comm, their_datatype, their_errhandler, their_file, their_group, their_info, their_message,
     their_op, their_request, their_session, their_win;
-
-/* A status in Fortran is only as aligned as an int. */
-typedef struct __attribute__((packed, aligned(4))) {
-    int source, tag, error;
-    int cancelled;
-    int64_t bytes;
-} their_status;
 
 /* Executables hold copies of the objects, so the sizes are part of the ABI. Nothing reads the contents. */
 enum {
@@ -34,11 +29,3 @@ enum {
 static inline bool is_live(uintptr_t theirs) { return theirs & 1; }
 static inline uintptr_t live_in(uintptr_t theirs) { return theirs >> 1; }
 static inline uintptr_t live_out(uintptr_t ours) { return ours << 1 | 1; }
-
-static inline int64_t bytes_of(const their_status *status) { return status->bytes; }
-static inline int cancelled_of(const their_status *status) { return status->cancelled; }
-
-static inline void set_outcome(their_status *status, int64_t bytes, int cancelled) {
-    status->bytes = bytes;
-    status->cancelled = cancelled;
-}

@@ -51,6 +51,7 @@ void add_synonym(uintptr_t theirs, MPI_Datatype ours);
 
 int code_in(int theirs);
 int code_out(int ours);
+MPI_Aint attribute_value_out(int keyval, MPI_Aint ours);
 void attribute_out(int keyval, void *value);
 void contents_out(MPI_Datatype datatype, int integers[]);
 void text_out(const char *ours, char *theirs, size_t room, int *length);

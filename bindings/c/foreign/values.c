@@ -10,32 +10,30 @@ int code_in(int theirs) { return theirs >= THEIR_MPI_ERR_LASTCODE ? (int)(theirs
 
 int code_out(int ours) { return ours >= MPI_ERR_LASTCODE ? (int)(ours + added_code_shift) : errorcode_out(ours); }
 
-/* Some predefined attributes point to a constant. Each constant has a cell, which the program may keep reading. */
-static void point_to(int **value, int theirs) {
-    enum { least = -4, most = 4 };
-    static int cells[] = {-4, -3, -2, -1, 0, 1, 2, 3, 4};
-    if (theirs >= least && theirs <= most)
-        *value = &cells[theirs - least];
-}
-
-void attribute_out(int keyval, void *attribute) {
-    static int last_used_code;
-    int **value = attribute;
+MPI_Aint attribute_value_out(int keyval, MPI_Aint ours) {
     switch (keyval) {
     case MPI_HOST:
     case MPI_IO:
-        point_to(value, rank_out(**value));
-        break;
+        return rank_out(ours);
     case MPI_WIN_CREATE_FLAVOR:
-        point_to(value, flavor_out(**value));
-        break;
+        return flavor_out(ours);
     case MPI_WIN_MODEL:
-        point_to(value, model_out(**value));
-        break;
+        return model_out(ours);
     case MPI_LASTUSEDCODE:
+        return code_out((int)ours);
+    }
+    return ours;
+}
+
+/* In C those attributes are pointers. Each small constant has a cell, which the program may keep reading. */
+void attribute_out(int keyval, void *attribute) {
+    static int constants[] = {-4, -3, -2, -1, 0, 1, 2, 3, 4}, last_used_code;
+    int **value = attribute;
+    if (keyval == MPI_LASTUSEDCODE) {
         last_used_code = code_out(**value);
         *value = &last_used_code;
-        break;
+    } else if (keyval == MPI_HOST || keyval == MPI_IO || keyval == MPI_WIN_CREATE_FLAVOR || keyval == MPI_WIN_MODEL) {
+        *value = &constants[attribute_value_out(keyval, **value) - constants[0]];
     }
 }
 
@@ -101,6 +99,3 @@ void *allocate_scratch(size_t bytes) {
     }
     return memory;
 }
-
-/* Both libraries let programs ask whether buffers may lie in a GPU's memory. */
-int MPIX_Query_cuda_support(void) { return 0; }

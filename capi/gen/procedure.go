@@ -1,0 +1,173 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tallympi/capi/api"
+)
+
+// procedure is the C behind a Fortran procedure. It turns gfortran's references into the arguments that C would
+// have passed in the same ABI, and goes on as a translation.
+type procedure struct {
+	translation
+	Alias   string // its name in mpi_f08, if the same code serves
+	Ierror  bool
+	f08     bool
+	lengths []string // of strings, which follow all other parameters
+	final   []string
+}
+
+func newProcedure(abi *foreign, f form, f08 bool) *procedure {
+	p := &procedure{translation: translation{Name: f.Name, Returns: f.Returns, form: f, abi: abi, fortran: true}, Ierror: f.hasIerror(), f08: f08}
+	if f08 {
+		p.Name = f.f08Name()
+	}
+	p.Name = strings.ToLower(p.Name) + "_"
+	p.chooseTarget()
+	passed := f.fortranArguments()
+	var last []argument // these need the others' values
+	for _, a := range f.Arguments {
+		switch {
+		case !slices.Contains(passed, a):
+			p.before("%s = 0;", strings.Replace(a.declaration(), "argv[]", "*argv", 1))
+		case a.Kind.Class == api.String, a.Kind.Class == api.Other && a.Kind.Name != "range":
+			p.Parameters, p.lengths = append(p.Parameters, "char *f_"+a.Name), append(p.lengths, "size_t f_"+a.Name+"_room")
+			last = append(last, a)
+		case a.Kind.Name == "buffer" && f08 && f.takesSections():
+			p.Parameters, last = append(p.Parameters, "const struct descriptor *f_"+a.Name), append(last, a)
+		default:
+			p.take(p.theirs(a))
+		}
+	}
+	for _, a := range last {
+		if a.Kind.Name == "buffer" {
+			p.takeSection(a)
+		} else {
+			p.takeText(a)
+		}
+	}
+	for _, a := range f.Arguments {
+		p.Arguments = append(p.Arguments, p.convert(a))
+	}
+	p.finish()
+	p.After = append(p.After, p.final...)
+	if p.Ierror {
+		p.Parameters = append(p.Parameters, "int *ierror")
+	}
+	p.Parameters = append(p.Parameters, p.lengths...)
+	return p
+}
+
+// derive takes a parameter of one type, and declares the argument from it.
+func (p *procedure) derive(a argument, taken, declared, value string) {
+	p.Parameters = append(p.Parameters, taken+"f_"+a.Name)
+	p.before("%s%s = %s;", declared, a.Name, strings.ReplaceAll(value, "$", "f_"+a.Name))
+}
+
+func (p *procedure) onSuccess(format string, args ...any) {
+	p.final = append(p.final, "if (outcome == MPI_SUCCESS)\n        "+fmt.Sprintf(format, args...))
+}
+
+func (p *procedure) take(a argument) {
+	word := "MPI_Aint "
+	if strings.HasSuffix(a.Kind.Name, "32") || p.Removed {
+		word = "int "
+	}
+	switch kind := strings.TrimSuffix(a.Kind.Name, "32"); {
+	case kind == "buffer", kind == "memory":
+		p.derive(a, "void *", "void *", "buffer_of($)")
+	case kind == "status":
+		p.derive(a, "their_status *", "their_status *", "status_of($)")
+	case kind == "weight", kind == "errorcode" && a.Array:
+		p.derive(a, "int *", "int *", "integers_of($)")
+	case kind == "data_converter":
+		p.derive(a, "void *", "void *", "$ == (void *)mpi_conversion_fn_null_ ? NULL : $")
+	case kind == "attribute" && a.Direction == api.Out:
+		p.derive(a, word+"*", "MPI_Aint *", "&(MPI_Aint){0}")
+		p.onSuccess("*f_%s = *flag ? attribute_value_out(keyval_in(%s), *%[1]s) : *f_%[1]s;", a.Name, p.Params[1].Name)
+	case kind == "attribute", kind == "state" && p.Short() != "grequest_start": // a request's callbacks may change theirs
+		p.derive(a, word+"*", "void *", "(void *)(intptr_t)*$")
+	case a.Name == "buffer_addr" && !p.f08: // the argument is the buffer itself
+		p.derive(a, "__attribute__((unused)) void *", "void *", "&(void *){0}")
+	case kind == "aint" && p.Removed && a.Array:
+		p.Parameters = append(p.Parameters, "int *f_"+a.Name)
+		p.before("SCRATCH(MPI_Aint, %s, count);\n    EACH(%[1]s) %[1]s[i] = f_%[1]s[i];", a.Name)
+	case kind == "aint" && p.Removed && a.Direction == api.Out:
+		p.derive(a, "int *", "MPI_Aint *", "&(MPI_Aint){0}")
+		p.onSuccess("*f_%s = (int)*%[1]s;", a.Name)
+	case kind == "aint" && p.Removed:
+		p.derive(a, "int *", "MPI_Aint ", "*$")
+	case a.Direction == api.In && !a.Array && (a.Kind.Class == api.Integer || a.Kind.Class == api.Handle):
+		p.derive(a, "const "+a.Type+" *", a.Type+" ", "*$")
+	default:
+		p.Parameters = append(p.Parameters, a.declaration())
+		if kind == "index" && a.Array {
+			p.final = append(p.final, fmt.Sprintf("count_from_one(outcome, %s, *outcount);", a.Name))
+		} else if kind == "index" {
+			p.final = append(p.final, fmt.Sprintf("count_from_one(outcome, %s, 1);", a.Name))
+		}
+	}
+}
+
+func (p *procedure) takeText(a argument) {
+	count := "0"
+	if a.Length == "count" {
+		count = p.length(a)
+	}
+	switch name := a.Name; {
+	case a.Kind.Name == "argv":
+		p.before("OWNED(char ***, %s, argument_lists(f_%[1]s, f_%[1]s_room, %s));", name, count)
+	case a.Kind.Name == "word" && a.Length == "":
+		p.before("OWNED(char **, %s, shape_of(comm).rank == root ? argument_list(f_%[1]s, f_%[1]s_room) : NULL);", name)
+	case a.Kind.Name == "word":
+		p.before("OWNED(char **, %s, string_list(f_%[1]s, f_%[1]s_room, %s));", name, count)
+	case a.Direction == api.In:
+		p.before("OWNED(char *, %s, string_of(f_%[1]s, f_%[1]s_room, %t));", name, strings.HasSuffix(p.Short(), "_set_name") || name == "string")
+	case strings.HasPrefix(a.Length, "MPI_"):
+		p.before("char %s[%s];", name, a.Length)
+		p.onSuccess("pad(f_%s, f_%[1]s_room, %[1]s);", name)
+	default:
+		p.takeSizedText(a)
+	}
+}
+
+// takeSizedText handles a string whose room is an argument. C counts the NUL in some, and Fortran in none.
+func (p *procedure) takeSizedText(a argument) {
+	p.before("OWNED(char *, %s, allocate_scratch(f_%[1]s_room + 1));", a.Name)
+	found := "true"
+	if p.Index("flag") >= 0 {
+		found = "*flag"
+	}
+	if p.Params[p.Index(a.Length)].Direction == api.In {
+		p.before("%s = %[1]s > (int)f_%s_room ? (int)f_%[2]s_room : %[1]s;", a.Length, a.Name)
+		p.onSuccess("pad(f_%s, %s ? f_%[1]s_room : 0, %[1]s);", a.Name, found)
+		return
+	}
+	p.before("const int given = *%s;\n    if (given > 0)\n        *%[1]s = (given > (int)f_%s_room ? (int)f_%[2]s_room : given) + 1;", a.Length, a.Name)
+	p.onSuccess("pad(f_%s, %s && given > 0 ? f_%[1]s_room : 0, %[1]s);", a.Name, found)
+	p.final = append(p.final, fmt.Sprintf("*%s = outcome == MPI_SUCCESS && %s ? *%[1]s - 1 : given;", a.Length, found))
+}
+
+// takeSection puts a datatype in the place of a buffer's count and type, if its array has gaps.
+func (p *procedure) takeSection(a argument) {
+	p.before("void *%s = buffer_of(f_%[1]s->base);", a.Name)
+	if p.Short() == "get_address" {
+		return
+	}
+	object := "MPI_COMM_SELF"
+	for _, other := range p.Params {
+		if slices.Contains([]string{"comm", "win", "file"}, other.Kind.Name) {
+			object = fmt.Sprintf("%s_in(%s)", other.Kind.Name, other.Name)
+		}
+	}
+	rest := p.Params[a.Slot+1:]
+	// In most collectives the count is of one peer's part, and an operation needs a predefined type.
+	collective := p.Index("comm") >= 0 && p.Index("tag") < 0 && p.Index("sendtag") < 0 && !strings.Contains(p.Short(), "bcast")
+	if collective || len(rest) < 2 || rest[0].Kind.Name != "count" || rest[1].Kind.Name != "datatype" {
+		p.before("REQUIRE_CONTIGUOUS(f_%s, %s);", a.Name, object)
+	} else {
+		p.before("SECTION(f_%s, %s, %s, %s);", a.Name, object, rest[0].Name, rest[1].Name)
+	}
+}
