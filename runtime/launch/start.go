@@ -75,6 +75,9 @@ func (j *Job) layOut(programs []plan.Program) (server.Job, error) {
 		described.UniverseSize = max(described.UniverseSize, slots)
 	}
 	running := 0 // a spawned job's universe holds its parents too
+	if j.session.parent != nil {
+		running++
+	}
 	for _, h := range j.session.hosts {
 		running += h.running
 	}

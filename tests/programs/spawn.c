@@ -132,7 +132,7 @@ static void spawn_once(void) {
 static void loop(void) {
     long descriptors = 0, mappings = 0;
     for (int round = 0, rounds = atoi(getenv("ROUNDS")); round < rounds; round++) {
-        if (round == 10) descriptors = descriptor_count(), mappings = mapping_count();
+        if (round == rounds / 4) descriptors = descriptor_count(), mappings = mapping_count();
         spawn_once();
     }
     CHECK_AT_MOST(descriptor_count() - descriptors, 2);
