@@ -15,7 +15,8 @@ Unfinished &begin_or_resume(const Call &call, Communicator &comm) {
         comm.unfinished->name = call.name;
         comm.unfinished->opens_channel = comm.private_handle == MPI_COMM_NULL && comm.size > 1;
     } else if (std::strcmp(comm.unfinished->name, call.name) != 0) {
-        fail("MPI:unfinished", "an interrupted ", comm.unfinished->name, " on this communicator is not finished; call it again first");
+        fail("MPI:unfinished", "an interrupted ", comm.unfinished->name,
+             " on this communicator is not finished; call it again first");
     }
     return *comm.unfinished;
 }
