@@ -18,7 +18,7 @@ const (
 	postsPerColumn = 32
 	postBytes      = 512
 	binsPerColumn  = 8
-	binBytes       = 32 * kib // a rank's bins stay in its second-level cache
+	binBytes       = 64 * kib // a rank's bins stay in its second-level cache
 
 	cacheLine = 64
 )

@@ -164,7 +164,7 @@ func TestRandomCollectivesOnOneHost(t *testing.T) {
 
 func TestLongDataWrapsAroundTheBoard(t *testing.T) {
 	for _, ranks := range []int{2, 3} {
-		t.Run(fmt.Sprint(ranks), campaign{p2ptest.Job{Ranks: ranks}, 10 + uint64(ranks), 1, 100, 60000}.run)
+		t.Run(fmt.Sprint(ranks), campaign{p2ptest.Job{Ranks: ranks}, 10 + uint64(ranks), 1, 80, 120000}.run)
 	}
 }
 

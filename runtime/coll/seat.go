@@ -5,7 +5,7 @@ import "tallympi/runtime/transport"
 // What the express lane must know to take a turn on a board. It does so for a blocking call that fits in one piece,
 // just as an exchange would, so the other ranks cannot tell. If it gives up, an exchange finds its post and goes on.
 const (
-	// PieceBits of a stamp count pieces, which is enough for 2 TiB from each rank.
+	// PieceBits of a stamp count pieces, which is enough for 4 TiB from each rank.
 	PieceBits = 26
 	// TurnStride keeps the first pieces of one turn off the posts of the turn before.
 	TurnStride = 9

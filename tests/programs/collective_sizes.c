@@ -11,7 +11,7 @@
 
 enum { MOST_RANKS = 8, LONGEST = 70000, GUARD = 0x5a };
 
-static const int sizes[] = {0, 1, 8, 16, 32, 33, 224, 448, 449, 2048, 3272, 3280, 4096, 4104, 8192, 8193, 16384, 16385, 32768, 32769, LONGEST};
+static const int sizes[] = {0, 1, 8, 16, 32, 33, 224, 448, 449, 2048, 3272, 3280, 4096, 4104, 8192, 8193, 16384, 16385, 32769, 65536, LONGEST};
 static unsigned char out[MOST_RANKS * LONGEST], in[MOST_RANKS * LONGEST + 1];
 static int rank, size, calls;
 static unsigned seed;
