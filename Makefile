@@ -8,7 +8,10 @@ WARNINGS := -Wall -Wextra -Werror
 OBJ := $(BUILD)/obj
 GENERATED := $(OBJ)/gen
 
-MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
 .DELETE_ON_ERROR:
 .PHONY: all test go-test demo lint cross install uninstall clean FORCE
 
@@ -16,13 +19,15 @@ all:
 
 include $(filter-out $(BUILD)/%,$(wildcard */*.mk */*/*.mk))
 
-test: go-test
+# What is built depends on what is installed, so the build is a second run of make.
+test:
+	scripts/deps build octave test
+	$(MAKE) go-test
 
 # The tests in tests/ drive the built product, where the race detector would see nothing.
 go-test: all
-	scripts/deps test
 	$(GO) test -race $$($(GO) list ./... | grep -v '^tallympi/tests')
-	MPITEST_PREFIX=$(abspath $(BUILD)) $(GO) test -count=1 ./tests/...
+	MAKEFLAGS= MAKELEVEL= MPITEST_PREFIX=$(abspath $(BUILD)) $(GO) test -count=1 ./tests/...
 
 demo: all
 	@mkdir -p $(OBJ)

@@ -43,7 +43,7 @@ octave-installed: all
 	scripts/deps octave
 	$(MAKE) --no-print-directory octave
 
-go-test: octave-installed
+go-test: octave
 
 demo: octave-demo
 octave-demo: octave-installed
