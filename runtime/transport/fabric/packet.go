@@ -99,7 +99,7 @@ func (l *Link) send(kind packetKind, header *wire.Header, length int64) bool {
 func (l *Link) started(operation string, err error) bool {
 	switch {
 	case err == nil:
-		l.busySince, l.transport.armed = 0, false
+		l.busySince, l.transport.stirred = 0, true
 	case !errors.Is(err, errBusy):
 		l.failed(operation, err)
 	case l.busySince == 0:

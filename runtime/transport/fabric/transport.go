@@ -61,11 +61,11 @@ type Transport struct {
 	overTCP int              // links that need their TCP link at every poll
 	host    host
 
-	traffic, timer int
-	tick           time.Duration
-	nextChores     time.Duration
-	armed          bool
-	ticks          [8]byte
+	traffic, timer          int
+	tick                    time.Duration
+	lastChores, lastStirred time.Duration
+	stirred                 bool // an operation has begun or ended since the last call of chores
+	ticks                   [8]byte
 }
 
 // New opens the best endpoint that there is. The report says which, and why others were passed over.
@@ -178,7 +178,7 @@ func (t *Transport) reap() error {
 	}
 	count, err := t.port.reap()
 	for i := range count {
-		t.armed = false
+		t.stirred = true
 		t.finished(t.port.event(i))
 	}
 	return err
@@ -220,20 +220,25 @@ func (t *Transport) now() time.Duration { return time.Since(t.born) }
 // chores does for all links what is too slow for each poll. The engine's owner comes here before it sleeps.
 func (t *Transport) chores() {
 	now := t.now()
-	if t.armed && now < t.nextChores {
+	if t.stirred { // it will look again before it sleeps, or else the timer will wake it soon
+		t.stirred, t.lastStirred = false, now
+		if t.setTick(busyTick); now < t.lastChores+busyTick {
+			return
+		}
+	} else if now < t.lastChores+choreInterval {
 		return
 	}
-	t.nextChores = now + choreInterval
+	t.lastChores = now
 	_, _ = unix.Read(t.timer, t.ticks[:])
 	t.Transport.Survey()
-	busy := t.port.wait() < 0 || len(t.pool.idle) < len(t.pool.slots)/2
+	busy := now < t.lastStirred+idleTick || t.port.wait() < 0 || len(t.pool.idle) < len(t.pool.slots)/2
 	for _, link := range t.links {
 		if link.mode == overFabric {
 			link.watchControl()
 		}
 		busy = busy || link.blocked || link.busySince != 0 || len(link.inbox) > 0
 	}
-	if t.armed = true; t.port.wait() >= 0 && !t.port.arm() {
+	if t.port.wait() >= 0 && !t.port.arm() {
 		busy = true
 	}
 	if busy {
