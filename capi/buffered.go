@@ -8,6 +8,7 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/wire"
 )
 
@@ -101,7 +102,7 @@ type bufferedSend struct {
 	on, session handle
 }
 
-var bufferedSends p2p.Spares[bufferedSend]
+var bufferedSends recycle.Pool[bufferedSend]
 
 func describeBuffered(buf datatype.Buffer, dest, tag int32, on *entry[comm.Comm]) (bufferedSend, error) {
 	to, envelope, err := addressTo(dest, tag, on)
@@ -133,7 +134,7 @@ func (b *bufferedSend) Start(r *p2p.Request) error {
 func (*bufferedSend) Cancel(*p2p.Request) error { return nil }
 
 // Release implements p2p.Operation.
-func (b *bufferedSend) Release() { bufferedSends.Give(b) }
+func (b *bufferedSend) Release() { bufferedSends.Discard(b) }
 
 func mpiBsend(buf datatype.Buffer, dest, tag int32, on *entry[comm.Comm]) error {
 	b, err := describeBuffered(buf, dest, tag, on)
@@ -156,7 +157,7 @@ func mpiBsendInit(c *call, buf datatype.Buffer, dest, tag int32, on *entry[comm.
 	if err != nil {
 		return 0, err
 	}
-	operation := bufferedSends.Take()
+	operation := bufferedSends.Get()
 	*operation = b
 	r, err := engine.NewRequest(operation, true)
 	return issue(c, on.handle, r, err)

@@ -8,6 +8,7 @@ import (
 	"tallympi/runtime/comm"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 )
 
 // continuation is a function of the program that waits for a request.
@@ -69,7 +70,7 @@ type afterContinuation uint64
 
 func (a *afterContinuation) Done() bool { return continuations.run != uint64(*a) }
 
-var spareAfters p2p.Spares[afterContinuation]
+var spareAfters recycle.Pool[afterContinuation]
 
 func tallyWhenDone(c *call, r *p2p.Request, function callback, state uintptr) (bool, error) {
 	if function.isNull() {
@@ -97,8 +98,8 @@ func tallyWaitFor(h handle, seconds float64) error {
 	if err != nil {
 		return err
 	}
-	after := spareAfters.Take()
-	defer spareAfters.Give(after)
+	after := spareAfters.Get()
+	defer spareAfters.Discard(after)
 	*after = afterContinuation(continuations.run)
 	var condition p2p.Condition = after
 	if h != abi.RequestNull {

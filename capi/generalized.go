@@ -5,6 +5,7 @@ import (
 
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 )
 
 // generalized is a request whose work the program does itself.
@@ -15,7 +16,7 @@ type generalized struct {
 	abandoned           bool // freed before it was complete
 }
 
-var generalizedRequests p2p.Spares[generalized]
+var generalizedRequests recycle.Pool[generalized]
 
 // Start implements p2p.Operation.
 func (*generalized) Start(*p2p.Request) error { return nil }
@@ -24,7 +25,7 @@ func (*generalized) Start(*p2p.Request) error { return nil }
 func (g *generalized) Cancel(r *p2p.Request) error { return g.cancel.cancelRequest(g.state, r.Done()) }
 
 // Release implements p2p.Operation.
-func (g *generalized) Release() { generalizedRequests.Give(g) }
+func (g *generalized) Release() { generalizedRequests.Discard(g) }
 
 func (g *generalized) finish(r *p2p.Request, st *status, end bool) error {
 	if st == nil {
@@ -49,7 +50,7 @@ func (g *generalized) abandon(r *p2p.Request) error {
 }
 
 func mpiGrequestStart(c *call, query, free, cancel callback, state uintptr) (handle, error) {
-	g := generalizedRequests.Take()
+	g := generalizedRequests.Get()
 	*g = generalized{query: query, free: free, cancel: cancel, state: state}
 	r, err := engine.NewRequest(g, false)
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/match"
 	"tallympi/runtime/memory"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/transport"
 	"tallympi/runtime/wire"
 )
@@ -58,8 +59,8 @@ type Engine struct {
 
 	tracer      func(Incident, wire.Envelope, int64)
 	completions uint64
-	watches     Spares[watch]
-	exchanges   Spares[exchange]
+	watches     recycle.Pool[watch]
+	exchanges   recycle.Pool[exchange]
 
 	mayDefer   bool // the current poll has completed a request, and may leave unexpected messages in their link
 	news       bool // something happened that a sleeping thread may wait for

@@ -39,7 +39,7 @@ func (e *Engine) Sendrecv(x *Exchange) (Status, error) {
 
 // Isendrecv returns one request for both halves.
 func (e *Engine) Isendrecv(x *Exchange) (*Request, error) {
-	running := e.exchanges.Take()
+	running := e.exchanges.Get()
 	running.engine = e
 	r, err := e.NewRequest(running, false)
 	if err != nil {
@@ -129,4 +129,4 @@ func (x *exchange) Cancel(*Request) error {
 }
 
 // Release implements Operation.
-func (x *exchange) Release() { x.engine.exchanges.Give(x) }
+func (x *exchange) Release() { x.engine.exchanges.Discard(x) }

@@ -50,8 +50,8 @@ func (w *watch) Done() bool {
 }
 
 func (e *Engine) await(condition watch, limit time.Duration) {
-	w := e.watches.Take()
+	w := e.watches.Get()
 	*w = condition
 	e.WaitFor(w, limit)
-	e.watches.Give(w)
+	e.watches.Discard(w)
 }

@@ -60,22 +60,3 @@ func (q *fifo[T]) pop() T {
 	}
 	return value
 }
-
-// Spares keeps a few values for reuse, where a local would escape to the Go heap.
-type Spares[T any] struct{ fifo[*T] }
-
-// Take returns a zero value.
-func (s *Spares[T]) Take() *T {
-	if s.count == 0 {
-		return new(T)
-	}
-	return s.pop()
-}
-
-// Give takes back a value that nothing refers to any more.
-func (s *Spares[T]) Give(value *T) {
-	var zero T
-	if *value = zero; s.count < fifoKeptSlots {
-		s.push(value)
-	}
-}

@@ -5,7 +5,7 @@ package recycle
 import "slices"
 
 // MaxSpare is how many unused objects a Pool keeps.
-const MaxSpare = 64
+const MaxSpare = 256
 
 // Pool holds mutable objects between uses. The zero value is empty.
 type Pool[T any] struct {
@@ -28,6 +28,13 @@ func (p *Pool[T]) Put(object *T) {
 	if len(p.spare) < MaxSpare {
 		p.spare = append(p.spare, object)
 	}
+}
+
+// Discard is Put for an object that must come back as a zero one.
+func (p *Pool[T]) Discard(object *T) {
+	var zero T
+	*object = zero
+	p.Put(object)
 }
 
 // Zeroed returns a slice of n zeros, in the memory of s if that is large enough.

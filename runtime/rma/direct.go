@@ -107,12 +107,12 @@ func (w *Window) lockDirectly(rank int, mode lockMode) {
 	if mine.Done() {
 		return
 	}
-	waiting, kept := &w.controls[w.comm.Rank()].Waiting, w.manager.spareTurns.Take()
+	waiting, kept := &w.controls[w.comm.Rank()].Waiting, w.manager.spareTurns.Get()
 	*kept = mine
 	atomic.AddUint32(waiting, 1)
 	w.engine.WaitUntil(kept)
 	atomic.AddUint32(waiting, ^uint32(0))
-	w.manager.spareTurns.Give(kept)
+	w.manager.spareTurns.Discard(kept)
 }
 
 func (w *Window) unlockDirectly(rank int, mode lockMode) {

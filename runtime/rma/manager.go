@@ -28,9 +28,9 @@ type Manager struct {
 
 	spareWindows  recycle.Pool[Window]
 	sparePartners recycle.Pool[partner]
-	spareSteps    p2p.Spares[step]
-	spareTrackers p2p.Spares[tracker]
-	spareTurns    p2p.Spares[turn]
+	spareSteps    recycle.Pool[step]
+	spareTrackers recycle.Pool[tracker]
+	spareTurns    recycle.Pool[turn]
 	names         recycle.Strings
 	decoded       recycle.Cache[byte, *datatype.Type]
 }

@@ -8,6 +8,7 @@ import (
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/op"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/wire"
 )
 
@@ -16,7 +17,7 @@ type server struct {
 	manager *Manager
 	receive *p2p.Request // nil until a window needs it
 	inbox   []byte
-	replies p2p.Spares[reply]
+	replies recycle.Pool[reply]
 }
 
 // guest is what a target knows of an origin.
@@ -258,7 +259,7 @@ func (p *partner) reply(data datatype.Buffer, tag int32, block []byte) {
 		return
 	}
 	if s := &w.manager.server; block != nil && !r.Done() {
-		kept := s.replies.Take()
+		kept := s.replies.Get()
 		*kept = reply{s, block}
 		r.OnDone(kept)
 	} else {
@@ -270,7 +271,7 @@ func (p *partner) reply(data datatype.Buffer, tag int32, block []byte) {
 // RequestDone implements p2p.Listener.
 func (r *reply) RequestDone(*p2p.Request) {
 	r.server.manager.free(r.block)
-	r.server.replies.Give(r)
+	r.server.replies.Discard(r)
 }
 
 // cannotServe ends the job, unless the origin is gone: no call here is at fault, and the origin would wait for ever.

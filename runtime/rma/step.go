@@ -39,7 +39,7 @@ func (p *partner) follow(r *p2p.Request, err error, s step) error {
 	if r.Done() {
 		s.finish(r)
 	} else {
-		kept := m.spareSteps.Take()
+		kept := m.spareSteps.Get()
 		*kept = s
 		r.OnDone(kept)
 	}
@@ -50,7 +50,7 @@ func (p *partner) follow(r *p2p.Request, err error, s step) error {
 // RequestDone implements p2p.Listener.
 func (s *step) RequestDone(r *p2p.Request) {
 	s.finish(r)
-	s.partner.window.manager.spareSteps.Give(s)
+	s.partner.window.manager.spareSteps.Discard(s)
 }
 
 func (s *step) finish(r *p2p.Request) {
@@ -94,7 +94,7 @@ type tracker struct {
 }
 
 func (w *Window) track(a *Access, offset, bytes int64) (*p2p.Request, error) {
-	t := w.manager.spareTrackers.Take()
+	t := w.manager.spareTrackers.Get()
 	t.manager, t.left = w.manager, 1
 	r, err := w.engine.NewRequest(t, false)
 	if err != nil {
@@ -126,4 +126,4 @@ func (*tracker) Cancel(*p2p.Request) error {
 }
 
 // Release implements p2p.Operation.
-func (t *tracker) Release() { t.manager.spareTrackers.Give(t) }
+func (t *tracker) Release() { t.manager.spareTrackers.Discard(t) }

@@ -78,6 +78,9 @@ func (l *Link) Send(header *wire.Header, body *datatype.Buffer, from, to int64) 
 		if l.writer.reserve(1) == nil {
 			return 0, false
 		}
+		if from == 0 {
+			l.transport.pool.collect() // so that each message uses the same few chunks, which are still in cache
+		}
 		if chunk, ok := l.transport.pool.lend(l); ok {
 			length = min(length, fragment(to))
 			body.Pack(l.transport.pool.chunks[chunk][:length], from)
