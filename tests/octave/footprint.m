@@ -2,13 +2,16 @@
 addpath (fileparts (mfilename ("fullpath")));
 
 ## Many values are under way at once, so that a busy machine does not make each wait for its turn on a core.
+## The barrier gives every batch the same peak, whichever rank is ahead.
 function exchange (values, rounds, comm, rank)
   for i = 1:rounds / numel (values)
     if (rank == 0)
       requests = cellfun (@(~) MPI_Irecv (1, 0, comm), values, "UniformOutput", false);
       cellfun (@(value) MPI_Isend (value, 1, 0, comm), values, "UniformOutput", false);
+      MPI_Barrier (comm);
       MPI_Waitall (requests);
     else
+      MPI_Barrier (comm);
       for value = values
         MPI_Send (MPI_Recv (0, 0, comm), 0, 0, comm);
       end
@@ -16,13 +19,20 @@ function exchange (values, rounds, comm, rank)
   end
 end
 
+## Neither rank may begin its next batch while the other measures.
+function kb = resident_at_rest (comm)
+  MPI_Barrier (comm);
+  kb = memory_kb ("VmRSS");
+  MPI_Barrier (comm);
+end
+
 function test_round_trips (comm, rank, ~)
   common = {pi, "text", int32(magic (20)), {1, rand(40), rand(1, 300) * 1i}, struct("a", {1, "b"}), speye(90), 1:9, true};
   values = [repmat(common, 1, 12), {rand(100), @sin, @(x) x + rank, eye(9)}];
   exchange (values, 25000, comm, rank);
-  before = memory_kb ("VmRSS");
+  before = resident_at_rest (comm);
   exchange (values, 75000, comm, rank);
-  grown = memory_kb ("VmRSS") - before;
+  grown = resident_at_rest (comm) - before;
   assert (grown <= 256, "rank %d grew by %d kB", rank, grown);
 end
 
