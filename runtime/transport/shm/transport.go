@@ -100,7 +100,7 @@ func (t *Transport) Serve(host transport.Host) {
 	t.sweep()
 	t.callers = slices.DeleteFunc(t.callers, func(connection int) bool { return t.hear(connection, host) })
 	for range maxCallers {
-		connection, _, err := unix.Accept4(t.listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		connection, err := t.accept()
 		if err != nil {
 			if !isPassing(err) && !errors.Is(err, unix.ECONNABORTED) {
 				host.Broken(explain("accept a peer", err))
@@ -111,6 +111,15 @@ func (t *Transport) Serve(host transport.Host) {
 			t.await(connection)
 		}
 	}
+}
+
+// accept asks for no address. unix.Accept4 would allocate one on each of the helper's turns, even with nobody there.
+func (t *Transport) accept() (int, error) {
+	connection, _, errno := unix.Syscall6(unix.SYS_ACCEPT4, uintptr(t.listener), 0, 0, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
+	if errno != 0 {
+		return -1, errno
+	}
+	return int(connection), nil
 }
 
 func (t *Transport) await(connection int) {
