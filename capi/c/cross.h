@@ -24,6 +24,12 @@ static inline void tally_set_status(MPI_Status *status, int source, int tag, int
     memcpy(&status->MPI_internal[1], &bytes, sizeof bytes);
 }
 
+static inline int64_t tally_status_bytes(const MPI_Status *status) {
+    int64_t bytes;
+    memcpy(&bytes, &status->MPI_internal[1], sizeof bytes);
+    return bytes;
+}
+
 static inline uint64_t tally_bits(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);

@@ -5,24 +5,9 @@
  * The structures are those of runtime/p2p/lane_unsafe.go, where each field is explained. */
 #pragma once
 
+#include "lane_queries.h"
 #include "lane_receive.h"
 #include "lane_send.h"
-
-LANE bool lane_comm_rank(MPI_Comm handle, int *rank, const void *site) {
-    (void)site;
-    const struct comm *comm = known_comm(open_lane(), handle);
-    if (!comm || !rank) return false;
-    *rank = comm->rank;
-    return true;
-}
-
-LANE bool lane_comm_size(MPI_Comm handle, int *size, const void *site) {
-    (void)site;
-    const struct comm *comm = known_comm(open_lane(), handle);
-    if (!comm || !size) return false;
-    *size = comm->size;
-    return true;
-}
 
 /* The exception to the rule above: once the message has gone, its destination becomes the null process. */
 LANE bool exchange(const void *out, MPI_Count out_count, MPI_Datatype out_type, int *dest, int out_tag, void *in,
