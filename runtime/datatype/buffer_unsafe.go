@@ -37,6 +37,17 @@ func (b Buffer) Contiguous() ([]byte, bool) {
 	return b.At(min(b.Count, 1)*b.Type.trueLB, b.Size()), true
 }
 
+// Tail returns memory that holds the end of the packed stream in one run: all of it, the last of a few blocks, or none.
+func (b Buffer) Tail() []byte {
+	if data, contiguous := b.Contiguous(); contiguous {
+		return data
+	}
+	if steps := b.Type.program.steps; b.Count == 1 && len(steps) > 0 && steps[len(steps)-1].isRun() {
+		return b.At(steps[len(steps)-1].offset, steps[len(steps)-1].bytes)
+	}
+	return nil
+}
+
 // At returns the memory of a run that Runs yielded.
 func (b Buffer) At(displacement, length int64) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(b.Base, displacement)), length)

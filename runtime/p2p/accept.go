@@ -36,8 +36,8 @@ func (p *peer) accept(r *Request, offer wire.OfferBody, start int64) {
 	}
 	tell(p, wire.To(offer.Send, wire.Accept, flags), wire.AcceptBody{Receive: e.name(r), From: start, To: start + r.end, Landing: landing})
 	// A sender that was given a landing place may write to it at any time, so then only it can finish the receive.
-	if landing == 0 && offer.Address != 0 && p.local != nil && e.kernel != kernelNever {
-		r.pullFrom = offer.Address + uint64(start)
+	if landing == 0 && offer.AddressOf(start) != 0 && p.local != nil && e.kernel != kernelNever {
+		r.pullFrom = offer.AddressOf(start)
 		p.pullable.push(&r.queue)
 	}
 }

@@ -77,11 +77,11 @@ type origin struct {
 // fetchDirectly copies straight from the sender's buffer, and returns false if it cannot.
 // It asks the sender to write the second half meanwhile, and takes that half back if the sender has not begun.
 func (p *peer) fetchDirectly(r *Request, offer wire.OfferBody, start int64) bool {
-	from := origin{address: offer.Address + uint64(start)}
-	if offer.Shared != 0 {
-		from.view = p.local.View(offer.Shared+start, r.end)
+	from := origin{address: offer.AddressOf(start)}
+	if offer.Place > 0 {
+		from.view = p.local.View(offer.Place+start, r.end)
 	}
-	if _, contiguous := r.buffer.Contiguous(); from.view == nil && (offer.Address == 0 || !contiguous || !p.prefersKernel(r.end)) {
+	if _, contiguous := r.buffer.Contiguous(); from.view == nil && (from.address == 0 || !contiguous || !p.prefersKernel(r.end)) {
 		return false
 	}
 	half := p.askForHelp(r, start)
@@ -134,8 +134,9 @@ func (p *peer) place(r *Request, flags wire.Flags, landing int64) bool {
 		return false
 	}
 	if flags&wire.ByKernel != 0 {
-		data, contiguous := r.buffer.Contiguous()
-		return contiguous && p.engine.kernel != kernelNever && p.local.Push(data[r.cursor:r.end], uint64(landing))
+		data := r.buffer.Tail()
+		before := r.buffer.Size() - int64(len(data))
+		return r.cursor >= before && p.engine.kernel != kernelNever && p.local.Push(data[r.cursor-before:r.end-before], uint64(landing))
 	}
 	view := p.local.View(landing, r.end-r.cursor)
 	r.buffer.Pack(view, r.cursor)

@@ -18,10 +18,10 @@ func (p *peer) offer(r *Request) bool {
 		}
 	}
 	offer := wire.OfferBody{Send: e.name(r), Size: r.end}
-	if data, contiguous := r.buffer.Contiguous(); contiguous && p.local != nil && len(data) > 0 {
-		offer.Address = uint64(memory.Address(data))
-		if offset, shared := e.arena.Locate(data); shared {
-			offer.Shared = offset
+	if data := r.buffer.Tail(); p.local != nil && len(data) > 0 {
+		offer.Address, offer.Place = uint64(memory.Address(data)), int64(len(data))-r.end
+		if offset, shared := e.arena.Locate(data); shared && offer.Place == 0 {
+			offer.Place = offset
 		}
 	}
 	if !p.writeControl(compose(e, header, offer)) {

@@ -3,6 +3,7 @@ package p2p_test
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 
@@ -58,6 +59,33 @@ func TestSendsArriveWhileTheirSenderIsAway(t *testing.T) {
 				})
 			})
 		}
+	}
+}
+
+func TestAMessageWithAHeadIsReadInPieces(t *testing.T) {
+	const head, gap, body = 24, 40, 1 << 20
+	headed, err := datatype.HIndexed([]int64{head, body}, []int64{0, head + gap}, datatype.Byte)
+	assert.NoError(t, err)
+	headed.Commit()
+	sent := contents(0, 0, head+gap+body)
+	for _, cut := range []int{0, head - 1, head, head + 100} {
+		job := p2ptest.Job{Ranks: 2, Settings: func(s *config.Settings) { s.KernelCopy, s.Crowded = "on", config.Off }}
+		job.Run(t, func(e *p2p.Engine) {
+			if e.Self() == 0 {
+				assert.NoError(t, e.Send(datatype.Of(sent[:1], headed), 1, envelope(0, 0), p2p.Standard))
+				return
+			}
+			m, err := e.Probe(envelope(0, 0))
+			assert.NoError(t, err)
+			e.Claim(m)
+			got := make([]byte, head+body)
+			for _, piece := range [][]byte{got[:cut], got[cut:]} {
+				r, err := e.Read(m, datatype.Bytes(piece))
+				assert.NoError(t, err)
+				finish(t, e, r)
+			}
+			assert.True(t, bytes.Equal(slices.Concat(sent[:head], sent[head+gap:]), got), "cut at %d", cut)
+		})
 	}
 }
 

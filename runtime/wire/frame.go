@@ -83,8 +83,18 @@ func (h *Header) Token() Token { return Token(h.Context) }
 type OfferBody struct {
 	Send    Token
 	Size    int64
-	Address uint64 // of contiguous data in the sender's process, or 0
-	Shared  int64  // its offset in the sender's segment, or 0
+	Address uint64 // in the sender's process, of the bytes that end the message in one run, or 0
+	// Place is that run's offset in the sender's segment, if it is the whole message and lies there.
+	// Otherwise it is minus the number of bytes before the run.
+	Place int64
+}
+
+// AddressOf returns where the bytes from start onwards lie in the sender's process, or 0 if they are not in one run.
+func (o OfferBody) AddressOf(start int64) uint64 {
+	if start += min(o.Place, 0); o.Address != 0 && start >= 0 {
+		return o.Address + uint64(start)
+	}
+	return 0
 }
 
 // AcceptBody names the bytes wanted, and where they go.
