@@ -46,6 +46,13 @@ GO_DEBUG := asyncpreemptoff=1,gcshrinkstackoff=1,invalidptr=0
 RUNTIME_OBJECTS := $(patsubst %.c,$(OBJ)/%.o,$(wildcard capi/c/*.c)) $(GENERATED)/entries.o $(GENERATED)/standard.o
 RUNTIME_SOURCES := go.mod $(shell find capi runtime -type f \( -name '*.go' -o -name '*.[chs]' \) ! -name '*_test.go')
 
+# Go's cache does not notice system headers coming or going, but it does notice flags.
+FABRIC_HEADERS := $(shell $(CC) -E -include rdma/fabric.h - </dev/null >/dev/null 2>&1 && echo present || echo absent)
+export CGO_CPPFLAGS := -DFABRIC_HEADERS=$(FABRIC_HEADERS)
+$(BUILD)/lib/libtally.so: $(OBJ)/fabric-headers-$(FABRIC_HEADERS)
+$(OBJ)/fabric-headers-%:
+	@mkdir -p $(@D) && rm -f $(OBJ)/fabric-headers-* && touch $@
+
 # The C objects go straight to the linker, which keeps them out of cgo's rebuilds.
 $(BUILD)/lib/libtally.so: $(RUNTIME_OBJECTS) $(RUNTIME_SOURCES) $(OBJ)/generated $(GENERATED)/exports.map
 	@mkdir -p $(@D) && rm -f $(OBJ)/libtally.so

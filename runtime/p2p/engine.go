@@ -28,6 +28,8 @@ type Options struct {
 	Cards func(rank int) (string, error)
 	// Crowded says that ranks outnumber the cores that they run on.
 	Crowded bool
+	// Unwatched says that the launcher may leave the job running when a rank dies, as srun does.
+	Unwatched bool
 	// Biased lets the program's thread enter with a plain store. It needs memory.FenceAllThreads.
 	Biased bool
 	// Network, if not nil, makes the transport between hosts when OpenNetwork is first called.

@@ -120,7 +120,7 @@ func (p *peer) lose(cause error) {
 		p.successor.Close()
 	}
 	p.controls, p.inbound, p.successor = fifo[control]{}, nil, nil
-	if networked && !e.isForeign(p.id) && !e.discarding {
+	if (networked || e.options.Unwatched) && !e.isForeign(p.id) && !e.discarding {
 		e.Broken(p.err) // the launcher may see nothing wrong
 	}
 	p.holders++ // it must outlive the completions below

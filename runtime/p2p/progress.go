@@ -6,8 +6,9 @@ const (
 	// chaseInterval is how long a link must stand still before a peer that is away is disturbed.
 	chaseInterval = 25 * time.Microsecond
 	// probeInterval is how often a waiting rank checks that the processes of other jobs still live.
-	// Those of its own job are watched by the launcher.
 	probeInterval = 250 * time.Millisecond
+	// suspiciousWait is how long a rank waits before it checks on its own job too, if no launcher watches that.
+	suspiciousWait = 2 * time.Second
 )
 
 // Task is work that every wait, test and probe advances. Only the program's threads run it,
@@ -90,12 +91,13 @@ func (e *Engine) chase(now time.Duration) (owed bool) {
 	if probe {
 		e.pace.nextProbe = now + probeInterval
 	}
+	suspicious := e.options.Unwatched && !e.discarding && now-e.pace.stillSince > suspiciousWait
 	e.feedStarved()
 	for i := 0; i < len(e.linked); i++ {
 		p := e.linked[i]
 		p.pullStalled()
 		owed = p.link.Chase() || p.leaving || owed
-		if probe && e.isForeign(p.id) {
+		if probe && (e.isForeign(p.id) || suspicious && p.local != nil) {
 			p.link.Probe()
 		}
 		if err := p.link.Err(); err != nil {

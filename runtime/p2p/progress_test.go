@@ -178,6 +178,24 @@ func TestThreadsShareAnEngine(t *testing.T) {
 	})
 }
 
+func TestWakingARankThatIsAwayAllocatesNothing(t *testing.T) {
+	const rounds = 100
+	sent := make(chan struct{})
+	p2ptest.Run(t, 2, func(e *p2p.Engine) {
+		if e.Self() == 0 {
+			defer close(sent)
+			assert.Zero(t, testing.AllocsPerRun(rounds, func() { _ = e.Send(datatype.Bytes(nil), 1, envelope(0, 0), p2p.Synchronous) }))
+			return
+		}
+		for range rounds + 1 {
+			r, err := e.Irecv(datatype.Bytes(nil), envelope(0, 0))
+			assert.NoError(t, err)
+			r.Free()
+		}
+		stayAway(e, sent)
+	})
+}
+
 func TestASteadyExchangeAllocatesNothing(t *testing.T) {
 	const rounds = 300
 	p2ptest.Run(t, 2, func(e *p2p.Engine) {

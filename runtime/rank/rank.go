@@ -72,15 +72,16 @@ func Start(environ []string, options Options) (*Rank, error) {
 	}
 	r := &Rank{Launcher: launcher}
 	engine, err := p2p.New(p2p.Options{
-		Settings: settings,
-		Self:     wire.Process{Job: jobNumber(launcher.JobName()), Rank: int64(launcher.Rank())},
-		Hosts:    hosts,
-		Cards:    func(rank int) (string, error) { return launcher.Get(rank, cardKey) },
-		Crowded:  crowded(settings.Crowded, len(neighbors(hosts, launcher.Rank()))),
-		Biased:   memory.CanFenceAllThreads(),
-		Network:  r.networkOpener(&settings),
-		Ledger:   options.Ledger,
-		Fatal:    options.Fatal,
+		Settings:  settings,
+		Self:      wire.Process{Job: jobNumber(launcher.JobName()), Rank: int64(launcher.Rank())},
+		Hosts:     hosts,
+		Cards:     func(rank int) (string, error) { return launcher.Get(rank, cardKey) },
+		Crowded:   crowded(settings.Crowded, len(neighbors(hosts, launcher.Rank()))),
+		Unwatched: !launcher.Watched(),
+		Biased:    memory.CanFenceAllThreads(),
+		Network:   r.networkOpener(&settings),
+		Ledger:    options.Ledger,
+		Fatal:     options.Fatal,
 	})
 	if err != nil {
 		return nil, err

@@ -22,8 +22,8 @@ func TestEveryLauncher(t *testing.T) {
 	for name, launcher := range map[string]string{
 		"ssh":               "mpiexec -H node1:2,node2:2 ",
 		"ssh from a member": `ssh node1 "$(which mpiexec)" -H 10.77.0.1:2,node2:2 `,
-		"srun pmi2":         "srun -K -N2 -n4 --mpi=pmi2 ",
-		"srun pmix":         "srun -K -N2 -n4 --mpi=pmix ",
+		"srun pmi2":         "srun -N2 -n4 --mpi=pmi2 ",
+		"srun pmix":         "srun -N2 -n4 --mpi=pmix ",
 		"salloc":            "TALLY_SSH=false salloc -N2 -n4 mpiexec ",
 		"Hydra":             hydra,
 		"Open MPI":          openMPI,

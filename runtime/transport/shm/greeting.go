@@ -3,7 +3,6 @@ package shm
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -58,12 +57,12 @@ func listen(name string) (int, error) {
 }
 
 // dial connects to a rank's socket, if its owner is our own user.
-func dial(name string) (int, error) {
+func dial(address *unix.SockaddrUnix) (int, error) {
 	socket, err := unix.Socket(unix.AF_UNIX, socketFlags, 0)
 	if err != nil {
 		return -1, explain("make a Unix socket", err)
 	}
-	if err = unix.Connect(socket, socketAddress(name)); err == nil {
+	if err = unix.Connect(socket, address); err == nil {
 		_, err = trustedProcess(socket)
 	}
 	if err != nil {
@@ -71,18 +70,6 @@ func dial(name string) (int, error) {
 		return -1, explain("connect", err)
 	}
 	return socket, nil
-}
-
-// trustedProcess returns the process at the other end, if it belongs to our own user.
-func trustedProcess(connection int) (int, error) {
-	other, err := unix.GetsockoptUcred(connection, unix.SOL_SOCKET, unix.SO_PEERCRED)
-	if err != nil {
-		return 0, err
-	}
-	if int(other.Uid) != os.Geteuid() {
-		return 0, fmt.Errorf("the socket belongs to user %d", other.Uid)
-	}
-	return int(other.Pid), nil
 }
 
 func (t *Transport) sendGreeting(link *Link) error {

@@ -25,7 +25,7 @@ type Link struct {
 
 	transport *Transport
 	peer      wire.Process
-	socket    string
+	socket    *unix.SockaddrUnix
 	greeted   bool // our greeting has been sent
 	err       error
 
@@ -57,7 +57,7 @@ func (t *Transport) newLink(peer wire.Process, socket string) (*Link, error) {
 	memory.Touch(region.Bytes)
 	out := memory.As[outbound](region.Bytes)
 	out.writer = Writer{Cells: &out.ring.cells[0], Consumed: &out.ring.consumed, Limit: RingCells}
-	link := &Link{transport: t, peer: peer, socket: socket, outbound: region, writer: &out.writer, reader: &out.reader}
+	link := &Link{transport: t, peer: peer, socket: socketAddress(socket), outbound: region, writer: &out.writer, reader: &out.reader}
 	link.segment = -1
 	link.greet()
 	return link, nil

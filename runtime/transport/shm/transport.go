@@ -100,7 +100,7 @@ func (t *Transport) Serve(host transport.Host) {
 	t.sweep()
 	t.callers = slices.DeleteFunc(t.callers, func(connection int) bool { return t.hear(connection, host) })
 	for range maxCallers {
-		connection, err := t.accept()
+		connection, err := accept(t.listener)
 		if err != nil {
 			if !isPassing(err) && !errors.Is(err, unix.ECONNABORTED) {
 				host.Broken(explain("accept a peer", err))
@@ -111,15 +111,6 @@ func (t *Transport) Serve(host transport.Host) {
 			t.await(connection)
 		}
 	}
-}
-
-// accept asks for no address. unix.Accept4 would allocate one on each of the helper's turns, even with nobody there.
-func (t *Transport) accept() (int, error) {
-	connection, _, errno := unix.Syscall6(unix.SYS_ACCEPT4, uintptr(t.listener), 0, 0, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
-	if errno != 0 {
-		return -1, errno
-	}
-	return int(connection), nil
 }
 
 func (t *Transport) await(connection int) {
@@ -134,13 +125,11 @@ func (t *Transport) await(connection int) {
 // hear deals with a connection and closes it, or returns false if it has not spoken yet.
 func (t *Transport) hear(connection int, host transport.Host) bool {
 	if process, err := trustedProcess(connection); err == nil {
-		var hello greeting
-		segment, err := readGreeting(connection, &hello)
+		if err = expectPacket(connection); err == nil {
+			err = t.answer(connection, process, host)
+		}
 		if isPassing(err) {
 			return false
-		}
-		if err == nil {
-			err = t.answer(&hello, segment, process, host)
 		}
 		if err != nil && !errors.Is(err, errKnock) {
 			host.Broken(err)
@@ -152,7 +141,12 @@ func (t *Transport) hear(connection int, host transport.Host) bool {
 	return true
 }
 
-func (t *Transport) answer(hello *greeting, segment, process int, host transport.Host) (err error) {
+func (t *Transport) answer(connection, process int, host transport.Host) error {
+	hello := new(greeting)
+	segment, err := readGreeting(connection, hello)
+	if err != nil {
+		return err
+	}
 	link, dialled := t.unanswered[hello.From]
 	delete(t.unanswered, hello.From)
 	if !dialled {
