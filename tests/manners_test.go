@@ -40,12 +40,13 @@ func TestGdbStopsAndStepsARank(t *testing.T) {
 	program := mpitest.Compile(t, "innocent", "-O0")
 	argv := []string{mpitest.Path("bin/mpiexec"), "-n", "1", "gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off"}
 	for _, command := range []string{
-		"break the_buffer_is_the_callers", "run", "next", "next", "shell sleep 0.2", "next", "next", "print in", "continue",
+		"break the_buffer_is_the_callers", "run", "next", "next", "shell sleep 0.2", "next", "next", "print in",
+		"break exit", "continue", // no further: gdb 13 can lose track of any process whose threads are slow to end
 	} {
 		argv = append(argv, "-ex", command)
 	}
 	argv = append(argv, "--args", program, "the_buffer_is_the_callers", ":", "-n", "1", program, "the_buffer_is_the_callers")
 	shown := mpitest.Command(t, []string{impatient}, argv...).MustSucceed(t).Stdout
-	assert.Regexp(t, `(?s)Breakpoint 1, .*MPI_Send.*MPI_Wait.*\$1 = 42\n.*exited normally`, shown)
+	assert.Regexp(t, `(?s)Breakpoint 1, .*MPI_Send.*MPI_Wait.*\$1 = 42\n.*Breakpoint 2, .*exit`, shown)
 	assert.NotContains(t, shown, "received signal")
 }

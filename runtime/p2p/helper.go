@@ -66,6 +66,7 @@ func (e *Engine) runHelper(started chan<- struct{}) {
 	h := &e.helper
 	defer close(h.stopped)
 	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	close(started)
 
 	timeout, retry := -1, firstNap
