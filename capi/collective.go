@@ -33,8 +33,7 @@ func (c *call) collective(slot, slots int) (collective, error) {
 	return collective{call: c, team: on.Team(), slot: slot, slots: slots}, err
 }
 
-func (on *collective) run(c *coll.Call) (err error) {
-	var r *p2p.Request
+func (on *collective) run(c *coll.Call) error {
 	switch {
 	case on.err != nil:
 		return on.err
@@ -43,9 +42,17 @@ func (on *collective) run(c *coll.Call) (err error) {
 			seatLane(on.call.handle(on.slot), seat)
 		}
 		return on.team.Run(c)
-	case on.slots == 2:
+	case len(offeredCopies) > 0:
+		return on.requestStaged(c)
+	}
+	return on.request(c)
+}
+
+func (on *collective) request(c *coll.Call) (err error) {
+	var r *p2p.Request
+	if on.slots == 2 {
 		r, err = on.team.Start(c)
-	default:
+	} else {
 		r, err = on.team.Prepare(c)
 	}
 	h, err := issue(on.call, on.call.handle(on.slot), r, err)

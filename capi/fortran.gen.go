@@ -4,24 +4,43 @@ package main
 
 var chapterFortran = []function{
 	{"Tally_Array_section", running, roles{0, 0, -1, false, false}, callTallyArraySection},
+	{"Tally_Section_copy", running, roles{0, 0, -1, false, false}, callTallySectionCopy},
+	{"Tally_Section_withdraw", running, roles{-1, -1, -1, false, false}, callTallySectionWithdraw},
 }
 
 func callTallyArraySection(c *call) error {
-	a3, err := datatypes.get(c.handle(3))
+	a4, err := datatypes.get(c.handle(4))
 	if err != nil {
 		return err
 	}
-	if c.args[5] == 0 {
-		return c.nullArgument(5)
+	if c.args[6] == 0 {
+		return c.nullArgument(6)
 	}
-	r5, err := tallyArraySection(c.handle(0), c.pointer(1), int64(c.args[2]), a3, c.args[4] != 0)
+	r6, err := tallyArraySection(c.handle(0), c.pointer(1), int64(c.args[2]), int64(c.args[3]), a4, c.args[5] != 0)
 	if err != nil {
 		return err
 	}
-	h5, err := datatypes.add(c, r5)
+	h6, err := datatypes.add(c, r6)
 	if err != nil {
 		return err
 	}
-	store(c, 5, h5)
+	store(c, 6, h6)
+	return nil
+}
+
+func callTallySectionCopy(c *call) error {
+	if c.args[2] == 0 {
+		return c.nullArgument(2)
+	}
+	r2, err := tallySectionCopy(c.handle(0), c.pointer(1))
+	if err != nil {
+		return err
+	}
+	store(c, 2, r2)
+	return nil
+}
+
+func callTallySectionWithdraw(c *call) error {
+	tallySectionWithdraw(c.pointer(0))
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 
 // descriptor is how gfortran passes an array of any rank. bindings/fortran/fortran.h has its twin.
 type descriptor struct {
-	_            [2]uintptr
+	base         unsafe.Pointer
+	_            uintptr
 	elementBytes int64
 	_            int32
 	rank         int8
@@ -17,13 +18,25 @@ type descriptor struct {
 	dimensions   [15]struct{ stride, lower, upper int64 }
 }
 
-// tallyArraySection returns a type for what count items of t would cover if the section were contiguous.
-func tallyArraySection(_ handle, array unsafe.Pointer, count int64, t *datatype.Type, allowed bool) (*datatype.Type, error) {
-	d := (*descriptor)(array)
-	switch {
-	case !allowed:
+func (d *descriptor) bytes() int64 {
+	bytes := d.elementBytes
+	for _, dimension := range d.dimensions[:d.rank] {
+		bytes *= dimension.upper - dimension.lower + 1
+	}
+	return bytes
+}
+
+func tallyArraySection(_ handle, array unsafe.Pointer, parts, count int64, t *datatype.Type, allowed bool) (*datatype.Type, error) {
+	if !allowed {
 		return nil, mpierr.New(mpierr.Buffer, "this call goes on after it returns, and needs a contiguous array, not a section with gaps")
-	case t.Extent() <= 0 || d.elementBytes%t.Extent() != 0 || t.LB() != 0:
+	}
+	return (*descriptor)(array).cover(parts, count, t)
+}
+
+// cover returns a type for what count items of t would cover if the section were contiguous.
+// Its extent leads to the next of so many partitions.
+func (d *descriptor) cover(partitions, count int64, t *datatype.Type) (*datatype.Type, error) {
+	if t.Extent() <= 0 || d.elementBytes%t.Extent() != 0 || t.LB() != 0 {
 		return nil, mpierr.New(mpierr.Type, "an array section with gaps needs a datatype that divides its %d-byte elements, and %v does not",
 			d.elementBytes, t)
 	}
@@ -35,6 +48,9 @@ func tallyArraySection(_ handle, array unsafe.Pointer, count int64, t *datatype.
 	levels := []level{{t, 1, t.Extent()}}
 	length := d.elementBytes / t.Extent()
 	for _, dimension := range d.dimensions[:d.rank] {
+		if dimension.upper == dimension.lower {
+			continue
+		}
 		inner := levels[len(levels)-1]
 		slice, err := datatype.HVector(length, 1, inner.stride, inner.slice)
 		if err != nil {
@@ -43,12 +59,19 @@ func tallyArraySection(_ handle, array unsafe.Pointer, count int64, t *datatype.
 		levels = append(levels, level{slice, inner.items * length, dimension.stride * d.span})
 		length = dimension.upper - dimension.lower + 1
 	}
-	if room := levels[d.rank].items * length; count < 0 || count > room {
+	top := levels[len(levels)-1]
+	switch room := top.items * length; {
+	case count < 0 || count > room:
 		return nil, mpierr.New(mpierr.Count, "the count is %d, and the array section holds %d items", count, room)
+	case partitions > 1 && count > room/partitions:
+		return nil, mpierr.New(mpierr.Count, "there are %d partitions of %d items, and the array section holds %d", partitions, count, room)
+	case partitions > 1 && count%top.items != 0:
+		return nil, mpierr.New(mpierr.Buffer, "a partition of this array section with gaps must be a multiple of %d items, not %d", top.items, count)
 	}
+	extent := count / top.items * top.stride
 	var lengths, displacements []int64
 	var parts []*datatype.Type
-	for i, at := int(d.rank), int64(0); i >= 0; i-- {
+	for i, at := len(levels)-1, int64(0); i >= 0; i-- {
 		whole := count / levels[i].items
 		part, err := datatype.HVector(whole, 1, levels[i].stride, levels[i].slice)
 		if err != nil {
@@ -58,6 +81,9 @@ func tallyArraySection(_ handle, array unsafe.Pointer, count int64, t *datatype.
 		count, at = count%levels[i].items, at+whole*levels[i].stride
 	}
 	section, err := datatype.Struct(lengths, displacements, parts)
+	if err == nil && partitions > 1 {
+		section, err = datatype.Resized(section, 0, extent)
+	}
 	if err == nil {
 		section.Commit()
 	}

@@ -24,6 +24,12 @@ func TestFortranPrograms(t *testing.T) {
 	}
 }
 
+func TestFortranSectionsInCollectives(t *testing.T) {
+	for _, flag := range []string{"--leaks", "--check"} {
+		assert.Empty(t, runFortran(t, mpitest.Source("tests/programs/sections.f90"), flag).MustSucceed(t).Stderr)
+	}
+}
+
 func TestFortranErrorNamesItsLine(t *testing.T) {
 	source := filepath.Join(t.TempDir(), "wrong.f90")
 	require.NoError(t, os.WriteFile(source, []byte("include 'mpif.h'\ncall MPI_Init(i)\ncall MPI_Barrier(MPI_COMM_NULL, i)\nend\n"), 0o666))

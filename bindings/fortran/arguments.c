@@ -106,6 +106,11 @@ void free_section(MPI_Datatype *section) {
         tally_runtime()->mpi_type_free(section, NULL);
 }
 
+void withdraw_copy(void **copy) {
+    if (*copy)
+        tally_runtime()->tally_section_withdraw(*copy, NULL);
+}
+
 void mpi_sizeof_(const struct descriptor *variable, int *size, int *ierror) {
     *size = (int)variable->element_bytes;
     report(MPI_SUCCESS, ierror);

@@ -33,6 +33,7 @@ void pad(char *text, size_t room, const char *string);
 void count_from_one(int outcome, int indices[], int count);
 bool is_contiguous(const struct descriptor *array);
 void free_section(MPI_Datatype *section);
+void withdraw_copy(void **copy);
 
 #pragma GCC visibility pop
 
@@ -64,22 +65,29 @@ static inline void report(int outcome, int *ierror) {
     void *name##_memory __attribute__((cleanup(free_scratch))) = value; \
     type name = name##_memory
 
-#define DESCRIBE_SECTION(array, object, count, datatype, allowed, section)                                          \
-    const int failure = tally_runtime()->tally_array_section((MPI_Comm)object, (void *)array, count, datatype, allowed, \
-                                                             section, CALL_SITE);                                   \
-    if (failure)                                                                                                    \
+#define WITH_SECTION(entry, array, object, ...)                                                       \
+    const int failure = tally_runtime()->entry((MPI_Comm)object, (void *)array, __VA_ARGS__, CALL_SITE); \
+    if (failure)                                                                                      \
         return report(failure, ierror)
 
 /* If the array has gaps, replaces the count and the datatype. The operation keeps what it needs of the new type. */
-#define SECTION(array, object, count, datatype)                                                    \
-    MPI_Datatype array##_section __attribute__((cleanup(free_section))) = NULL;                    \
-    if (!is_contiguous(array)) {                                                                   \
-        DESCRIBE_SECTION(array, object, count, datatype_in(datatype), true, &array##_section);     \
-        count = 1;                                                                                 \
-        datatype = datatype_out(array##_section);                                                  \
+#define SECTION(array, object, partitions, count, datatype)                                                                 \
+    MPI_Datatype array##_section __attribute__((cleanup(free_section))) = NULL;                                             \
+    if (!is_contiguous(array)) {                                                                                            \
+        WITH_SECTION(tally_array_section, array, object, partitions, count, datatype_in(datatype), true, &array##_section); \
+        count = 1;                                                                                                          \
+        datatype = datatype_out(array##_section);                                                                           \
     }
 
-#define REQUIRE_CONTIGUOUS(array, object)                                           \
-    if (!is_contiguous(array)) {                                                    \
-        DESCRIBE_SECTION(array, object, 0, MPI_BYTE, false, &(MPI_Datatype){NULL}); \
+/* If the array has gaps, replaces the buffer. */
+#define SECTION_COPY(array, object, buffer)                             \
+    void *array##_copy __attribute__((cleanup(withdraw_copy))) = NULL;  \
+    if (!is_contiguous(array)) {                                        \
+        WITH_SECTION(tally_section_copy, array, object, &array##_copy); \
+        buffer = array##_copy;                                          \
+    }
+
+#define REQUIRE_CONTIGUOUS(array, object)                                                               \
+    if (!is_contiguous(array)) {                                                                        \
+        WITH_SECTION(tally_array_section, array, object, 1, 0, MPI_BYTE, false, &(MPI_Datatype){NULL}); \
     }

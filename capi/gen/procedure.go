@@ -150,7 +150,7 @@ func (p *procedure) takeSizedText(a argument) {
 	p.final = append(p.final, fmt.Sprintf("*%s = outcome == MPI_SUCCESS && %s ? *%[1]s - 1 : given;", a.Length, found))
 }
 
-// takeSection puts a datatype in the place of a buffer's count and type, if its array has gaps.
+// takeSection puts a datatype in the place of a buffer's count and type, or a copy in that of the buffer, if its array has gaps.
 func (p *procedure) takeSection(a argument) {
 	p.before("void *%s = buffer_of(f_%[1]s->base);", a.Name)
 	if p.Short() == "get_address" {
@@ -162,12 +162,16 @@ func (p *procedure) takeSection(a argument) {
 			object = fmt.Sprintf("%s_in(%s)", other.Kind.Name, other.Name)
 		}
 	}
-	rest := p.Params[a.Slot+1:]
-	// In most collectives the count is of one peer's part, and an operation needs a predefined type.
-	collective := p.Index("comm") >= 0 && p.Index("tag") < 0 && p.Index("sendtag") < 0 && !strings.Contains(p.Short(), "bcast")
-	if collective || len(rest) < 2 || rest[0].Kind.Name != "count" || rest[1].Kind.Name != "datatype" {
+	rest, partitions := p.Params[a.Slot+1:], "1"
+	if p.Index("partitions") >= 0 {
+		rest, partitions = rest[1:], rest[0].Name
+	}
+	switch {
+	case p.Index("comm") >= 0 && p.Index("tag") < 0 && p.Index("sendtag") < 0 && !strings.Contains(p.Short(), "bcast"):
+		p.before("SECTION_COPY(f_%s, %s, %[1]s);", a.Name, object)
+	case len(rest) < 2 || rest[0].Kind.Name != "count" || rest[1].Kind.Name != "datatype":
 		p.before("REQUIRE_CONTIGUOUS(f_%s, %s);", a.Name, object)
-	} else {
-		p.before("SECTION(f_%s, %s, %s, %s);", a.Name, object, rest[0].Name, rest[1].Name)
+	default:
+		p.before("SECTION(f_%s, %s, %s, %s, %s);", a.Name, object, partitions, rest[0].Name, rest[1].Name)
 	}
 }

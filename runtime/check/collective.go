@@ -20,7 +20,11 @@ func (c *Checker) collective(t *coll.Team, call *coll.Call, _ *p2p.Request) {
 		return
 	}
 	own.style &^= Collective
-	eachBuffer(t, call, own.Use)
+	EachBuffer(t, call, func(b datatype.Buffer, access Access) {
+		if call.Staging == nil || !call.Staging.Holds(b) { // a copy is gone before the program hears of the completion
+			own.Use(b, access)
+		}
+	})
 	local, peers := t.Groups()
 	m := c.newMeeting(own.origin, t.Context(), local, peers)
 	if m == nil {

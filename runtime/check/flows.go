@@ -100,8 +100,8 @@ func scatteredBuffers(t *coll.Team, c *coll.Call) (send, recv datatype.Buffer) {
 	return send, recv
 }
 
-// eachBuffer yields the program's memory that a collective uses on this rank.
-func eachBuffer(t *coll.Team, c *coll.Call, use func(datatype.Buffer, Access)) {
+// EachBuffer yields the program's memory that a collective uses on this rank.
+func EachBuffer(t *coll.Team, c *coll.Call, use func(datatype.Buffer, Access)) {
 	send, recv := sidesOf(t, c)
 	sources, destinations := t.Neighbors().Sources, t.Neighbors().Destinations
 	if c.Kind < coll.NeighborAllgather {

@@ -41,7 +41,7 @@ type Borrower interface {
 
 func buffersOf(r *p2p.Request) (buffers []datatype.Buffer) {
 	if team, call := coll.Behind(r); team != nil {
-		eachBuffer(team, call, func(b datatype.Buffer, _ Access) { buffers = append(buffers, b) })
+		EachBuffer(team, call, func(b datatype.Buffer, _ Access) { buffers = append(buffers, b) })
 		return buffers
 	}
 	if borrower, ok := r.Operation().(Borrower); ok {

@@ -70,6 +70,17 @@ type Call struct {
 	Send, Recv datatype.Buffer
 	// ReduceScatter has only RecvLayout.Counts, if its blocks differ in size.
 	SendLayout, RecvLayout Layout
+	// Staging is for Start and Prepare, if the buffers are copies of the program's memory.
+	Staging Staging
+}
+
+// Staging keeps copies in step with the memory that they stand for.
+type Staging interface {
+	Fill()    // before each start
+	Drain()   // before each completion
+	Release() // when the request is gone
+	// Holds says whether a buffer lies in a copy.
+	Holds(b datatype.Buffer) bool
 }
 
 // Layout places blocks of different sizes. A call copies it before it first waits.
@@ -113,7 +124,8 @@ func (t *Team) CheckRoot(root int) error {
 	return mpierr.New(mpierr.Root, "the root %d is not among the %d ranks that it can be", root, t.peers.Size())
 }
 
-func (t *Team) check(c *Call) error {
+// Check refuses a call that the team cannot make.
+func (t *Team) Check(c *Call) error {
 	if c.Kind.Rooted() {
 		if err := t.CheckRoot(c.Root); err != nil || c.Root == wire.ProcNull {
 			return err

@@ -56,7 +56,7 @@ func Behind(r *p2p.Request) (*Team, *Call) {
 }
 
 func (t *Team) schedule(c *Call, form form) (*schedule, error) {
-	if err := t.check(c); err != nil {
+	if err := t.Check(c); err != nil {
 		return nil, err
 	}
 	s := t.newSchedule(form)

@@ -62,6 +62,9 @@ type transfer struct {
 // Start implements p2p.Operation.
 func (s *schedule) Start(r *p2p.Request) error {
 	s.request, s.next, s.finished, s.err = r, 0, false, nil
+	if s.call.Staging != nil {
+		s.call.Staging.Fill()
+	}
 	s.observe(r)
 	if _, finished := s.Advance(); !finished {
 		s.team.shared.engine.AddTask(s)
@@ -84,6 +87,9 @@ func (s *schedule) Cancel(*p2p.Request) error {
 func (s *schedule) Advance() (progressed, finished bool) {
 	if progressed = s.Done(); !s.finished {
 		return progressed, false
+	}
+	if s.call.Staging != nil {
+		s.call.Staging.Drain()
 	}
 	s.request.Complete(p2p.EmptyStatus(), s.err)
 	return true, true
@@ -227,6 +233,10 @@ func (t *Team) newSchedule(form form) (s *schedule) {
 // Release implements p2p.Operation.
 func (s *schedule) Release() {
 	t := s.team
+	if s.call.Staging != nil {
+		s.call.Staging.Release()
+		s.call.Staging = nil
+	}
 	for _, block := range s.scratch {
 		t.shared.engine.Heap().Free(block, ledger.Collectives)
 	}

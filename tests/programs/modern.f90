@@ -37,8 +37,6 @@ contains
     call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)
     call MPI_Isend(sent(1, :), 6, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, requests(1), ierror)
     if (ierror /= MPI_ERR_COUNT) error stop 'a count beyond the section'
-    call MPI_Iallreduce(MPI_IN_PLACE, sent(1, :), 5, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, requests(1), ierror)
-    if (ierror /= MPI_ERR_BUFFER) error stop 'a section in a nonblocking reduction'
   end subroutine
 
   subroutine large_counts()
