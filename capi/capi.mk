@@ -60,4 +60,4 @@ $(BUILD)/lib/libtally.so: $(RUNTIME_OBJECTS) $(RUNTIME_SOURCES) $(OBJ)/generated
 		-extldflags '$(abspath $(RUNTIME_OBJECTS)) -lm -Wl,-soname,libtally.so,--wrap=pthread_create,--version-script=$(abspath $(GENERATED))/exports.map'" ./capi
 	mv $(OBJ)/libtally.so $@
 
--include $(shell find $(OBJ)/capi $(OBJ)/bindings $(GENERATED) -name '*.d' 2>/dev/null)
+-include $(wildcard $(OBJ)/*.d) $(shell find $(OBJ)/capi $(OBJ)/bindings $(GENERATED) -name '*.d' 2>/dev/null)
