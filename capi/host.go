@@ -22,13 +22,12 @@ var processors struct {
 
 func init() { debug.SetGCPercent(gcPercent) }
 
-// spareThreads is how many threads Go may want once its monitor has found ours in their system calls.
-const spareThreads = 3
-
-func init() { onStart(makeSpareThreads) }
+// spareThreads covers our own goroutines, and what Go wants once its monitor has found those in system calls.
+const spareThreads = ownThreads + 2
 
 // makeSpareThreads has Go make its threads now. Made later, one by one, they would look like a leak.
-func makeSpareThreads() error {
+// It sets off the making of a few more, which run while the rank then waits for its launcher.
+func makeSpareThreads() {
 	var running, ended sync.WaitGroup
 	running.Add(spareThreads)
 	for range spareThreads {
@@ -40,7 +39,6 @@ func makeSpareThreads() error {
 		})
 	}
 	ended.Wait()
-	return nil
 }
 
 // tallyAttach lets the loader wait until Go has started.

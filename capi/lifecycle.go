@@ -112,6 +112,7 @@ func acquireRuntime(threadLevel int32) (provided int32, err error) {
 }
 
 func start() error {
+	makeSpareThreads()
 	environ := currentEnviron()
 	started, err := rank.Start(environ, rank.Options{Ledger: &books, Fatal: fatal})
 	if err != nil {
