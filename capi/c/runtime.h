@@ -18,7 +18,7 @@ const struct tally_entries *tally_find(int load);
 extern const struct tally_entries *tally_loaded;
 
 /* Loads the runtime, or ends the process with the reason why it cannot. */
-const struct tally_entries *tally_load(void);
+__attribute__((cold)) const struct tally_entries *tally_load(void);
 
 #pragma GCC visibility pop
 

@@ -89,6 +89,13 @@ func (e *enumeration) completePermutation() {
 	}
 }
 
+// Negative reports whether all constants are negative, so that one test passes any real rank or tag.
+func (e *enumeration) Negative() bool {
+	return !slices.ContainsFunc(slices.Concat(e.Pairs, e.Nearest), func(p pair) bool {
+		return !strings.HasPrefix(p.Theirs, "-") || !strings.HasPrefix(p.Ours, "-")
+	})
+}
+
 // Results returns the pairs that translate results.
 func (e *enumeration) Results() []pair {
 	exact := slices.DeleteFunc(slices.Clone(e.Pairs), func(p pair) bool {

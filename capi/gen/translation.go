@@ -120,7 +120,9 @@ func (t *translation) convert(a argument) string {
 	case a.Array:
 		return t.array(a)
 	case a.Direction == api.In:
-		return in(a, a.Name)
+		// Converting first leaves the compiler the most registers, and so the fewest to save.
+		t.before("const %s our_%s = %s;", a.Type, a.Name, in(a, a.Name))
+		return "our_" + a.Name
 	default:
 		return t.variable(a)
 	}
@@ -134,13 +136,16 @@ func in(a argument, value string) string {
 	return fmt.Sprintf("(%s)%s_in(%s)", a.Type, a.Kind.Name, value)
 }
 
+func out(a argument, value string) string {
+	if !isObject(a.Kind) && a.Kind.Class == api.Handle {
+		return fmt.Sprintf("%s_out((intptr_t)%s)", a.Kind.Name, value)
+	}
+	return fmt.Sprintf("%s_out(%s)", strings.TrimPrefix(a.Kind.Name, "error"), value)
+}
+
 // storeIfChanged leaves alone what the runtime has left alone.
 func storeIfChanged(a argument, theirs, ours, before string) string {
-	converted := fmt.Sprintf("%s_out(%s)", strings.TrimPrefix(a.Kind.Name, "error"), ours)
-	if !isObject(a.Kind) && a.Kind.Class == api.Handle {
-		converted = fmt.Sprintf("%s_out((intptr_t)%s)", a.Kind.Name, ours)
-	}
-	return fmt.Sprintf("if (%s != %s)\n        %s = %s;", ours, before, theirs, converted)
+	return fmt.Sprintf("if (%s != %s)\n        %s = %s;", ours, before, theirs, out(a, ours))
 }
 
 func (t *translation) variable(a argument) string {
@@ -165,8 +170,12 @@ func (t *translation) array(a argument) string {
 		first = fmt.Sprintf("(%s)UNTOUCHED", a.Type)
 	}
 	t.before("EACH(%s) %[1]s[i] = %s;", ours, first)
-	if a.Direction != api.In {
-		t.after("EACH(%s) %s", ours, storeIfChanged(a, element, ours+"[i]", fmt.Sprintf("(%s)UNTOUCHED", a.Type)))
+	switch a.Direction {
+	case api.Out:
+		t.after("EACH(%s) %s", ours, storeIfChanged(a, element, ours+"[i]", first))
+	case api.InOut:
+		t.after("EACH(%s) %s = %s;", ours, element, out(a, ours+"[i]"))
+	default:
 	}
 	return fmt.Sprintf("%s ? %s : NULL", a.Name, ours)
 }

@@ -1,15 +1,8 @@
 /* The indexes of predefined handles. */
 #include "translate.h"
 
-struct bucket by_theirs[1 << BUCKET_BITS];
+struct bucket by_theirs[BUCKETS];
 uintptr_t by_ours[OUR_PREDEFINED_END];
-
-static struct bucket *bucket_for(uintptr_t key) {
-    size_t i = first_bucket(key);
-    while (by_theirs[i].key != key && by_theirs[i].ours)
-        i = (i + 1) % (1 << BUCKET_BITS);
-    return &by_theirs[i];
-}
 
 static void add(uintptr_t key, uintptr_t ours) { *bucket_for(key) = (struct bucket){key, ours}; }
 
@@ -23,12 +16,6 @@ __attribute__((constructor)) static void index_predefined(void) {
         add(key_of(handle->theirs, handle->kind), handle->ours);
         by_ours[handle->ours] = handle->theirs;
     }
-}
-
-/* An unknown value is passed on, for the runtime to refuse by name. */
-uintptr_t search_predefined(uintptr_t theirs, uintptr_t kind) {
-    const uintptr_t ours = bucket_for(key_of(theirs, kind))->ours;
-    return ours ? ours : theirs;
 }
 
 int handle_to_fortran(uintptr_t ours) {

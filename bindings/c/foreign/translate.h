@@ -13,11 +13,15 @@
 
 #include "constants.h"
 
-/* Defines PMPI_name and MPI_name. They need labels, as mpi.h has declared those names with other types. */
-#define FUNCTION(type, name, parameters)                                                   \
+/* Defines PMPI_name and MPI_name. They need labels, as mpi.h has declared those names with other types.
+ * Attributes may follow the parameters. */
+#define FUNCTION(type, name, parameters, ...)                                              \
     type their_P##name parameters __asm__("P" #name);                                      \
     type their_##name parameters __asm__(#name) __attribute__((weak, alias("P" #name))); \
-    type their_P##name parameters
+    __VA_ARGS__ type their_P##name parameters
+
+/* For the calls that the express lane serves in nanoseconds: inlines all their conversions. */
+#define EXPRESS __attribute__((flatten))
 
 /* Marks a result that the runtime has not stored. No rank, code or handle has this value. */
 #define UNTOUCHED ((intptr_t)INT_MIN)
@@ -35,22 +39,23 @@ extern const struct predefined predefined[];
 
 #define BUCKET_BITS 10
 #define OUR_PREDEFINED_END 0x300
+/* A search goes on upwards, and there is room for all handles past the last place where one begins. */
+#define BUCKETS ((1 << BUCKET_BITS) + OUR_PREDEFINED_END)
 
 /* Predefined handles are looked up by value, since an argument that a call ignores may be any garbage. */
 extern struct bucket {
     uintptr_t key, ours;
-} by_theirs[1 << BUCKET_BITS];
+} by_theirs[BUCKETS];
 
 /* Their handle for each small value of ours. */
 extern uintptr_t by_ours[OUR_PREDEFINED_END];
 
-uintptr_t search_predefined(uintptr_t theirs, uintptr_t kind);
 int handle_to_fortran(uintptr_t ours);
 uintptr_t handle_from_fortran(int value, uintptr_t kind);
 void add_synonym(uintptr_t theirs, MPI_Datatype ours);
 
 int code_in(int theirs);
-int code_out(int ours);
+__attribute__((cold)) int code_out(int ours);
 MPI_Aint attribute_value_out(int keyval, MPI_Aint ours);
 void attribute_out(int keyval, void *value);
 void contents_out(MPI_Datatype datatype, int integers[]);
@@ -72,15 +77,24 @@ void *allocate_scratch(size_t bytes);
 /* The kind is part of the key, since MPICH's null request and null message are one value. */
 static inline uintptr_t key_of(uintptr_t theirs, uintptr_t kind) { return theirs ^ kind << 52; }
 
-static inline size_t first_bucket(uintptr_t key) { return key * 0x9e3779b97f4a7c15u >> (64 - BUCKET_BITS); }
+/* Returns the key's bucket, or the empty one where it belongs. */
+static inline struct bucket *bucket_for(uintptr_t key) {
+    struct bucket *bucket = &by_theirs[(uint32_t)key * 0x9e3779b1u >> (32 - BUCKET_BITS)];
+    while (__builtin_expect(bucket->key != key, 0) && bucket->ours)
+        bucket++;
+    return bucket;
+}
 
+/* An unknown value is passed on, for the runtime to refuse by name. */
 static inline uintptr_t handle_in(uintptr_t theirs, uintptr_t kind) {
-    if (is_live(theirs))
-        return live_in(theirs);
-    if (kind == (uintptr_t)MPI_COMM_NULL && theirs == (uintptr_t)THEIR_MPI_COMM_WORLD)
+    if (kind == (uintptr_t)MPI_COMM_NULL && __builtin_expect(theirs == (uintptr_t)THEIR_MPI_COMM_WORLD, 1))
         return (uintptr_t)MPI_COMM_WORLD;
-    const struct bucket *bucket = &by_theirs[first_bucket(key_of(theirs, kind))];
-    return __builtin_expect(bucket->key == key_of(theirs, kind), 1) ? bucket->ours : search_predefined(theirs, kind);
+    const bool mostly_predefined = kind == (uintptr_t)MPI_DATATYPE_NULL || kind == (uintptr_t)MPI_OP_NULL;
+    if (mostly_predefined ? __builtin_expect(is_live(theirs), 0) : __builtin_expect(is_live(theirs), 1))
+        return live_in(theirs);
+    const uintptr_t key = key_of(theirs, kind);
+    const struct bucket *bucket = bucket_for(key);
+    return __builtin_expect(bucket->key == key, 1) ? bucket->ours : key_of(key, kind); /* theirs, in no second register */
 }
 
 static inline uintptr_t handle_out(uintptr_t ours) { return ours < OUR_PREDEFINED_END ? by_ours[ours] : live_out(ours); }

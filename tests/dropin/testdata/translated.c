@@ -56,6 +56,31 @@ static void many_requests(void) {
     CHECK_CLASS(statuses[0].MPI_ERROR, MPI_ERR_TRUNCATE);
 }
 
+#define NAMED(type) {type, #type}
+
+/* These are enough for some to share a place in the index of handles. */
+static void predefined_handles(void) {
+    const struct {
+        MPI_Datatype type;
+        const char *name;
+    } types[] = {
+        NAMED(MPI_BYTE), NAMED(MPI_CHAR), NAMED(MPI_SHORT), NAMED(MPI_INT), NAMED(MPI_LONG), NAMED(MPI_FLOAT), NAMED(MPI_DOUBLE),
+        NAMED(MPI_LONG_DOUBLE), NAMED(MPI_UNSIGNED), NAMED(MPI_UNSIGNED_CHAR), NAMED(MPI_UNSIGNED_SHORT), NAMED(MPI_UNSIGNED_LONG),
+        NAMED(MPI_INT8_T), NAMED(MPI_INT16_T), NAMED(MPI_INT32_T), NAMED(MPI_INT64_T), NAMED(MPI_UINT8_T), NAMED(MPI_UINT16_T),
+        NAMED(MPI_UINT32_T), NAMED(MPI_UINT64_T), NAMED(MPI_AINT), NAMED(MPI_COUNT), NAMED(MPI_OFFSET), NAMED(MPI_PACKED),
+        NAMED(MPI_2INT), NAMED(MPI_FLOAT_INT), NAMED(MPI_DOUBLE_INT), NAMED(MPI_LONG_INT), NAMED(MPI_INTEGER), NAMED(MPI_REAL),
+    };
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        OK(MPI_Type_get_name(types[i].type, name, &length));
+        CHECK_STR(name, types[i].name);
+    }
+    CHECK_CLASS(MPI_Send(name, 1, (MPI_Datatype)0, 0, 0, WORLD), MPI_ERR_TYPE);
+    CHECK_CLASS(MPI_Send(name, 1, (MPI_Datatype)0x7654320, 0, 0, WORLD), MPI_ERR_TYPE);
+    CHECK_CLASS(MPI_Send(name, 1, (MPI_Datatype)MPI_COMM_SELF, 0, 0, WORLD), MPI_ERR_TYPE);
+}
+
 static void add_doubles(void *in, void *inout, int *count, MPI_Datatype *datatype) {
     CHECK(*datatype == MPI_DOUBLE);
     for (int i = 0; i < *count; i++)
@@ -245,6 +270,7 @@ int main(int argc, char **argv) {
     static const struct test_case cases[] = {
         CASE(statuses_and_wildcards), CASE(many_requests), CASE(collectives), CASE(topologies_and_groups), CASE(datatypes),
         CASE(attributes), CASE(errors_and_strings), CASE(generalized_request), CASE(files), CASE(windows),
+        CASE(predefined_handles),
     };
     return RUN_CASES(argc, argv, cases);
 }
