@@ -231,12 +231,25 @@ func TestOurOwnProgramsAreCleanUnderCheck(t *testing.T) {
 		{Program: mpitest.Source("examples/ring.c"), Ranks: 3},
 		{Program: mpitest.Source("examples/heat/heat.cpp"), Ranks: 4, Args: []string{"20", "20"}},
 		{Program: "completion", Ranks: 1},
+		{Program: "pointtopoint", Ranks: 2},
+		{Program: "matching", Ranks: 3, Args: []string{"1", "5"}},
+		{Program: "threads", Ranks: 2},
+		{Program: "partitioned", Ranks: 2, Args: []string{"the_two_sides_cut_the_message_as_they_like"}},
+		{Program: "piecewise", Ranks: 2, Args: []string{"read_in_pieces_or_discard", "continuation_runs_once"}},
+		{Program: "attributes", Ranks: 2, Args: []string{"copies", "old_forms", "predefined"}},
+		{Program: "groups", Ranks: 4, Args: []string{"algebra", "info_objects", "environment_info"}},
+		{Program: "datatypes", Ranks: 2, Args: []string{
+			"freed_while_in_use", "contents", "partial_messages", "packing", "user_operation_outlives_its_handles",
+		}},
+		{Program: "collective_lifetimes", Ranks: 3, Args: []string{"handles_freed_early", "advance_in_other_calls", "same_bits"}},
 		{Program: "communicators", Ranks: 6, Args: []string{"constructors", "topologies", "operations_outlive_their_communicator"}},
 		{Program: "sessions", Ranks: 3, Args: []string{"within"}},
 		{Program: "windows", Ranks: 3, Args: []string{"fences_and_derived_types", "post_and_start", "atomics_and_requests"}},
 	} {
 		job.Flags = []string{"--check"}
-		assert.Empty(t, job.MustRun(t).Stderr)
+		result := job.Run(t)
+		assert.Zero(t, result.Status, "%v", result)
+		assert.Empty(t, result.Stderr)
 	}
 }
 
