@@ -86,9 +86,11 @@ LANE void consume(struct reader *reader, uint64_t until) {
 static __attribute__((unused)) bool read_message(struct lane *lane, const struct submission *receive, bool blocking,
                                                  struct ticket *outcome) {
     /* Waiting here for what is likely to be a large message would only put off Go's start on it. */
-    uint32_t patience = blocking && receive->bytes <= lane->max_send ? lane->patience : 0;
-    struct route *route = lane->may_receive ? await_route(lane, receive->route, patience) : NULL;
-    if (!route) return false;
+    bool waits = blocking && receive->bytes <= lane->max_send;
+    if (!lane->may_receive) return false;
+    struct route *route;
+    for (int yields = waits ? lane->yields : 0; !(route = await_route(lane, receive->route, waits ? lane->patience : 0));)
+        if (yields-- == 0 || !give_core_away(lane)) return false;
     const struct header *header = &frame_at(route->reader->cells, route->reader->tail)->header;
     if (!answers(header, receive) || route->spent + charge_for(header->size) > route->allowance) return false;
     uint64_t end = copy_message(lane, route->reader, receive->buffer, header->size, blocking && receive->route != ANY_ROUTE);
