@@ -56,6 +56,7 @@ if (MPI_Comm_rank (comm) == 0)
   printf ("  two empty calls       %8.2f us\n", median_empty_calls (pi, 5000, comm));
   printf ("100 doubles             %8.2f us\n", vector);
   printf ("a 1000x1000 matrix      %8.0f us, %.2f times C's %.0f\n", matrix, matrix / in_c(2), in_c(2));
+  printf ("  C with two buffers    %8.0f us\n", in_c(3));
   printf ("a cell of 1,000 scalars %8.0f us, %.2f times cellfun's %.0f\n", cells, cells / copying, copying);
 end
 MPI_Finalize ();
