@@ -2,7 +2,6 @@ package rma
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 
@@ -117,18 +116,10 @@ func (w *Window) mapRegion(bytes int64, near bool) ([]byte, error) {
 	if near {
 		return w.mapPeer(0, at.Offset, bytes)
 	}
-	path := fmt.Sprintf("/proc/%d/fd/%d", at.Process, at.Descriptor)
-	var file unix.Stat_t
-	err := unix.Stat(path, &file)
-	if err == nil && (int64(file.Ino) != at.Inode || file.Size < at.Offset+bytes) {
-		err = unix.ESRCH // some other process has that number here
-	}
-	descriptor := -1
-	if err == nil {
-		descriptor, err = unix.Open(path, unix.O_RDWR|unix.O_CLOEXEC, 0)
-	}
+	descriptor, err := at.open(bytes)
 	if err != nil {
-		return nil, mpierr.New(mpierr.RMAShared, "cannot open rank 0's memory as %s, which a forced network transport needs: %w", path, err)
+		return nil, mpierr.New(mpierr.RMAShared, "cannot open rank 0's memory as /proc/%d/fd/%d, which a forced network transport needs: %w",
+			at.Process, at.Descriptor, err)
 	}
 	defer func() { _ = unix.Close(descriptor) }()
 	return w.keep(memory.MapShared(descriptor, at.Offset, bytes))

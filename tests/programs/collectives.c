@@ -176,7 +176,7 @@ static void every_call(void) {
 static void intracommunicator(void) {
     prepare();
     OK(MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){size, 1}, (int[]){1, 0}, 0, &comm));
-    check_flat(every_call, size == 2 ? 3000 : 120);
+    check_flat(every_call, size == 2 ? 3000 : 800);
     OK(MPI_Comm_free(&comm));
 }
 
