@@ -1,7 +1,6 @@
 package coll
 
 import (
-	"runtime"
 	"slices"
 	"testing"
 
@@ -91,12 +90,8 @@ func TestSteadyCallsAllocateNothing(t *testing.T) {
 			shared := NewShared(e)
 			team := wholeJob(shared, 8)
 			send, recv := make([]int64, 15000), make([]int64, 15000)
-			var before, after runtime.MemStats
 			const rounds = 6
-			for round := range 2 * rounds {
-				if round == rounds {
-					runtime.ReadMemStats(&before)
-				}
+			allocations := p2ptest.SteadyAllocations(rounds, func() {
 				for kind := Barrier; kind <= Exscan; kind++ {
 					for _, count := range [...]int{1, 3000} {
 						c := Call{
@@ -108,10 +103,9 @@ func TestSteadyCallsAllocateNothing(t *testing.T) {
 						must(r.Collect())
 					}
 				}
-			}
-			runtime.ReadMemStats(&after)
+			})
 			assert.NoError(t, team.Barrier())
-			assert.Less(t, after.Mallocs-before.Mallocs, uint64(rounds), "on hosts %v", hosts)
+			assert.Less(t, allocations, uint64(rounds), "on hosts %v", hosts)
 			team.Close()
 			shared.Close()
 		})

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 
@@ -16,6 +15,7 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/info"
 	"tallympi/runtime/mpierr"
+	"tallympi/runtime/p2p/p2ptest"
 )
 
 // interleave gives a rank one byte in every period.
@@ -125,7 +125,6 @@ func TestASteadyProgramLeavesNoGarbage(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "data")
 	tile, err := datatype.Resized(datatype.Byte, 0, 2)
 	require.NoError(t, err)
-	var before, after runtime.MemStats
 	withFile(t, 2, path, nil, func(outer *File, rank int) {
 		data := datatype.Bytes(make([]byte, 100))
 		round := func() error {
@@ -140,15 +139,9 @@ func TestASteadyProgramLeavesNoGarbage(t *testing.T) {
 			}
 			return cmp.Or(err, f.Close())
 		}
-		for _, stats := range []*runtime.MemStats{&before, &after} {
-			var err error
-			for range rounds {
-				err = cmp.Or(err, round())
-			}
-			if assert.NoError(t, err); rank == 0 {
-				runtime.ReadMemStats(stats)
-			}
-		}
+		var err error
+		allocations := p2ptest.SteadyAllocations(rounds, func() { err = cmp.Or(err, round()) })
+		assert.NoError(t, err)
+		assert.Less(t, allocations, uint64(rounds))
 	})
-	require.Less(t, after.Mallocs-before.Mallocs, uint64(rounds))
 }
