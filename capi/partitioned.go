@@ -12,6 +12,8 @@ import (
 	"tallympi/runtime/partition"
 )
 
+var spareTransfers partition.Spares
+
 func partitioned(base unsafe.Pointer, parts int, count int64, t *datatype.Type) (partition.Buffer, error) {
 	if parts == 0 {
 		count = 0
@@ -30,7 +32,7 @@ func mpiPsendInit(c *call, base unsafe.Pointer, parts int, count int64, t *datat
 	if err != nil {
 		return 0, err
 	}
-	r, err := partition.SendInit(engine, buffer, to, envelope)
+	r, err := spareTransfers.SendInit(engine, buffer, to, envelope)
 	return issue(c, on.handle, r, err)
 }
 
@@ -44,7 +46,7 @@ func mpiPrecvInit(c *call, base unsafe.Pointer, parts int, count int64, t *datat
 	if err != nil {
 		return 0, err
 	}
-	r, err := partition.RecvInit(engine, buffer, wanted)
+	r, err := spareTransfers.RecvInit(engine, buffer, wanted)
 	return issue(c, on.handle, r, err)
 }
 

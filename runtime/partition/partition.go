@@ -10,6 +10,7 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/wire"
 )
 
@@ -40,6 +41,12 @@ type greeting struct {
 	Parts, PartBytes int64
 }
 
+// Spares keeps a rank's operations between uses. The zero value is empty.
+type Spares struct {
+	sends    recycle.Pool[Send]
+	receives recycle.Pool[Receive]
+}
+
 // transfer is what the two ends have in common: a request that completes with its last part.
 type transfer struct {
 	engine  *p2p.Engine
@@ -48,6 +55,9 @@ type transfer struct {
 	status  p2p.Status
 	left    int
 	err     error
+
+	spares       *Spares
+	halfReleased bool
 }
 
 func (t *transfer) begin(r *p2p.Request, parts int) {
@@ -74,8 +84,20 @@ func (*transfer) Cancel(*p2p.Request) error {
 	return mpierr.New(mpierr.Request, "a partitioned request cannot be cancelled")
 }
 
-// Release implements p2p.Operation.
-func (*transfer) Release() {}
+// letGo says whether both the greeting and the request are now done with the transfer.
+func (t *transfer) letGo() (unused bool) {
+	unused, t.halfReleased = t.halfReleased, true
+	return unused
+}
+
+// keptFlags returns memory for a later transfer's flags, unless it is large.
+func keptFlags(flags []bool) []bool {
+	const mostKept = 1024
+	if cap(flags) > mostKept {
+		return nil
+	}
+	return flags[:0]
+}
 
 // Buffers returns the program's memory.
 func (t *transfer) Buffers() []datatype.Buffer { return []datatype.Buffer{t.buffer.whole()} }

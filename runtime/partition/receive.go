@@ -7,6 +7,7 @@ import (
 	"tallympi/runtime/ledger"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/wire"
 )
 
@@ -20,7 +21,7 @@ type Receive struct {
 }
 
 // RecvInit returns an inactive persistent receive.
-func RecvInit(e *p2p.Engine, buffer Buffer, wanted wire.Envelope) (*p2p.Request, error) {
+func (spares *Spares) RecvInit(e *p2p.Engine, buffer Buffer, wanted wire.Envelope) (*p2p.Request, error) {
 	if err := buffer.check(); err != nil {
 		return nil, err
 	}
@@ -30,7 +31,8 @@ func RecvInit(e *p2p.Engine, buffer Buffer, wanted wire.Envelope) (*p2p.Request,
 	if wanted.Tag == wire.AnyTag {
 		return nil, mpierr.New(mpierr.Tag, "a partitioned receive cannot take MPI_ANY_TAG")
 	}
-	v := &Receive{transfer: transfer{engine: e, buffer: buffer}}
+	v := spares.receives.Get()
+	v.transfer = transfer{spares: spares, engine: e, buffer: buffer}
 	wanted.Context = wanted.Context.On(wire.PartitionedChannel)
 	greet, err := e.Irecv(datatype.Slice(v.hello[:]), wanted)
 	if err != nil {
@@ -58,9 +60,18 @@ func (g greeter) RequestDone(r *p2p.Request) {
 			g.status.Bytes, g.status.Source, g.status.Tag, room)
 		g.status.Bytes = 0
 	}
-	g.arrived = make([]bool, hello.Parts)
+	g.arrived = recycle.Zeroed(g.arrived, int(hello.Parts))
 	if g.request != nil {
 		g.post()
+	}
+	g.Release()
+}
+
+// Release implements p2p.Operation.
+func (v *Receive) Release() {
+	if spares := v.spares; v.letGo() {
+		*v = Receive{arrived: keptFlags(v.arrived)}
+		spares.receives.Put(v)
 	}
 }
 

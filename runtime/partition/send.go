@@ -6,6 +6,7 @@ import (
 	"tallympi/runtime/datatype"
 	"tallympi/runtime/mpierr"
 	"tallympi/runtime/p2p"
+	"tallympi/runtime/recycle"
 	"tallympi/runtime/wire"
 )
 
@@ -19,13 +20,14 @@ type Send struct {
 }
 
 // SendInit returns an inactive persistent send.
-func SendInit(e *p2p.Engine, buffer Buffer, to wire.PeerID, envelope wire.Envelope) (*p2p.Request, error) {
+func (spares *Spares) SendInit(e *p2p.Engine, buffer Buffer, to wire.PeerID, envelope wire.Envelope) (*p2p.Request, error) {
 	if err := buffer.check(); err != nil {
 		return nil, err
 	}
-	s := &Send{
-		transfer: transfer{engine: e, buffer: buffer, status: p2p.EmptyStatus()},
-		to:       to, source: envelope.Source, ready: make([]bool, buffer.Parts),
+	s := spares.sends.Get()
+	*s = Send{
+		transfer: transfer{spares: spares, engine: e, buffer: buffer, status: p2p.EmptyStatus()},
+		to:       to, source: envelope.Source, ready: recycle.Zeroed(s.ready, buffer.Parts),
 		hello: [1]greeting{{wire.Context(rand.Uint64()).On(wire.PartitionedChannel), int64(buffer.Parts), buffer.First.Size()}},
 	}
 	envelope.Context = envelope.Context.On(wire.PartitionedChannel)
@@ -33,8 +35,21 @@ func SendInit(e *p2p.Engine, buffer Buffer, to wire.PeerID, envelope wire.Envelo
 	if err != nil {
 		return nil, err
 	}
+	greet.OnDone(greeted{s})
 	greet.Free()
 	return e.NewRequest(s, true)
+}
+
+type greeted struct{ *Send }
+
+func (g greeted) RequestDone(*p2p.Request) { g.Release() }
+
+// Release implements p2p.Operation.
+func (s *Send) Release() {
+	if spares := s.spares; s.letGo() {
+		*s = Send{ready: keptFlags(s.ready)}
+		spares.sends.Put(s)
+	}
 }
 
 // Start implements p2p.Operation.
